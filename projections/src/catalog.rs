@@ -1,0 +1,50 @@
+//! Every kind of event, for the code that handles events of any kind.
+
+use schemars::{Schema, SchemaGenerator};
+
+use crate::event::{Event, Header, Privacy};
+use crate::ids::Digest;
+use crate::log::{Fault, decode};
+
+pub const KINDS: &[Kind] =
+    &[Kind::of::<crate::names::NamesRecorded>(), Kind::of::<crate::upkeep::LedgerRecovered>()];
+
+/// An [`Event`] type, as a value.
+pub struct Kind {
+    pub name: &'static str,
+    pub version: u32,
+    pub privacy: Privacy,
+    pub schema: fn(SchemaGenerator) -> Schema,
+    pub outline: fn(&Header, &str) -> Result<Outline, Fault>,
+}
+
+/// What can be said of a body without knowing its type.
+pub struct Outline {
+    pub summary: String,
+    pub blobs: Vec<Digest>,
+    /// Whether the header's subject and day are the ones that the body implies.
+    pub matches_header: bool,
+}
+
+impl Kind {
+    const fn of<E: Event>() -> Self {
+        Self {
+            name: E::KIND,
+            version: E::VERSION,
+            privacy: E::PRIVACY,
+            schema: SchemaGenerator::into_root_schema_for::<E>,
+            outline: |header, body| {
+                let event = decode::<E>(header, body)?.body;
+                Ok(Outline {
+                    summary: event.summary(),
+                    blobs: event.blobs(),
+                    matches_header: event.subject() == header.subject && event.day() == header.day,
+                })
+            },
+        }
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        KINDS.iter().find(|kind| kind.name == name)
+    }
+}

@@ -1,0 +1,13 @@
+//! The pure half of token-harness: event types, the folds over them, and the decision rules.
+//!
+//! Nothing here reads a file, a clock or the environment. Events arrive through [`log::Log`] and
+//! `now` is an argument, so a ledger and a bundle give the same report.
+
+pub mod catalog;
+pub mod chain;
+pub mod event;
+pub mod ids;
+pub mod log;
+pub mod names;
+pub mod period;
+pub mod upkeep;

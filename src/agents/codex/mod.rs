@@ -1,0 +1,24 @@
+//! Codex.
+
+use std::path::PathBuf;
+
+use projections::ids::Harness;
+
+use super::Agent;
+use crate::host::Host;
+
+pub struct Codex;
+
+impl Agent for Codex {
+    fn harness(&self) -> Harness {
+        Harness::Codex
+    }
+
+    fn program(&self) -> &'static str {
+        "codex"
+    }
+
+    fn config_dir(&self, host: &Host) -> PathBuf {
+        host.path_var("CODEX_HOME").unwrap_or_else(|| host.home().join(".codex"))
+    }
+}

@@ -1,0 +1,32 @@
+//! All that is particular to a coding agent. Other modules reach one only through [`Agent`].
+//!
+//! Each job that differs between agents is a supertrait with a file here, implemented in the file
+//! of the same name in each agent's folder.
+
+use std::path::PathBuf;
+
+use projections::ids::Harness;
+
+use crate::host::Host;
+
+pub mod claude;
+pub mod codex;
+
+pub const AGENTS: [&dyn Agent; 2] = [&claude::Claude, &codex::Codex];
+
+#[rustfmt::skip]
+pub trait Agent:
+    Sync
+{
+    fn harness(&self) -> Harness;
+
+    /// The name of its executable.
+    fn program(&self) -> &'static str;
+
+    /// The directory of its settings and logs.
+    fn config_dir(&self, host: &Host) -> PathBuf;
+}
+
+pub fn agent(harness: Harness) -> &'static dyn Agent {
+    AGENTS.into_iter().find(|agent| agent.harness() == harness).expect("each harness is listed")
+}

@@ -1,0 +1,52 @@
+//! Flags that several commands share.
+
+use std::str::FromStr;
+
+use chrono_tz::Tz;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use projections::period::{Moment, Period};
+use strum::VariantArray;
+
+use crate::error::{Error, Result};
+use crate::host::Host;
+
+/// Parses one of an enum's names, and lists them in the help. With `ignore_case` on the flag, any
+/// letter case will do.
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantArray + Into<&'static str> + FromStr + Copy + Send + Sync + 'static,
+    T::Err: std::error::Error + Send + Sync,
+{
+    let names = T::VARIANTS.iter().map(|variant| (*variant).into());
+    PossibleValuesParser::new(names).try_map(|name| name.to_lowercase().parse())
+}
+
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct PeriodArgs {
+    /// Start: a span back from now (12h, 7d, 2w) or a date (2027-01-31)
+    #[arg(long, value_name = "WHEN")]
+    pub since: Option<Moment>,
+    /// End, in the same forms; a date includes that day
+    #[arg(long, value_name = "WHEN")]
+    pub until: Option<Moment>,
+    /// The zone of dates and days, such as Europe/Paris [default: the system's]
+    #[arg(long, value_name = "ZONE", value_parser = zone)]
+    pub timezone: Option<Tz>,
+}
+
+fn zone(name: &str) -> Result<Tz, &'static str> {
+    Tz::from_str_insensitive(name.trim()).map_err(|_| "expected a zone such as UTC or Europe/Paris")
+}
+
+impl PeriodArgs {
+    pub fn resolve(&self, host: &Host) -> Result<(Period, Tz)> {
+        let (now, zone) = (host.now(), self.timezone.unwrap_or_else(|| host.timezone()));
+        let since = self.since.map(|since| since.start(now, zone));
+        let until = self.until.map(|until| until.end(now, zone));
+        if since.zip(until).is_some_and(|(since, until)| since >= until) {
+            let error = Error::usage("empty-period", "--since is not before --until.");
+            return Err(error.hint("Give the earlier moment to --since."));
+        }
+        Ok((Period { since, until }, zone))
+    }
+}

@@ -1,0 +1,21 @@
+//! The table of commands. Each has its flags and its text in a module here.
+
+use super::registry::{Entry, Group};
+
+mod schema;
+
+/// What the bare program runs.
+pub const DEFAULT: &str = "savings";
+
+/// A name with spaces is a subcommand.
+#[rustfmt::skip]
+pub const COMMANDS: &[Entry] = &[
+    Entry::of::<schema::List>("schema list", Group::Evidence),
+    Entry::of::<schema::Show>("schema show", Group::Evidence),
+];
+
+/// The help of each word that only introduces subcommands.
+#[rustfmt::skip]
+pub const FAMILIES: &[(&str, &str)] = &[
+    ("schema", "JSON Schemas of the events, reports and bundles"),
+];

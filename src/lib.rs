@@ -1,0 +1,10 @@
+//! Everything in token-harness that touches the world. `docs/architecture.md` is the map.
+
+pub mod agents;
+pub mod cli;
+pub mod error;
+pub mod host;
+pub mod ledger;
+pub mod optimizers;
+pub mod sample;
+pub mod sys;

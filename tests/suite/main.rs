@@ -1,0 +1,5 @@
+//! All integration tests, in one binary so that they link once. Those marked `#[ignore]` need the
+//! real clients or a browser; `.ci/run` installs these and runs them.
+
+mod schemas;
+mod support;
