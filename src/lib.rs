@@ -7,4 +7,5 @@ pub mod host;
 pub mod ledger;
 pub mod optimizers;
 pub mod sample;
+pub mod scripted;
 pub mod sys;

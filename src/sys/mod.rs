@@ -4,3 +4,4 @@ pub mod files;
 pub mod process;
 pub mod random;
 pub mod repo;
+pub mod rpc;

@@ -7,6 +7,8 @@ use projections::ids::Harness;
 use super::Agent;
 use crate::host::Host;
 
+pub mod app_server;
+
 pub struct Codex;
 
 impl Agent for Codex {

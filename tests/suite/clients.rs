@@ -1,0 +1,127 @@
+//! The real `claude`, `codex` and `rtk` in a [`Home`], talking to a scripted model.
+//!
+//! ```text
+//! let model = ScriptedModel::playing([Reply::shell("ls"), Reply::text("Done.")]).unwrap();
+//! let home = Home::with_clients(&model).with_programs(&["rtk"]);
+//! succeed(home.claude("List the files"));
+//! assert_eq!(model.requests()[1].tool_results(), ["..."]);
+//! ```
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use token_harness::scripted::ScriptedModel;
+use token_harness::sys::process::{self, Ran};
+
+use crate::support::Home;
+
+/// The Codex model that calls tools directly. The default one calls them from JavaScript.
+pub const DIRECT_TOOLS_MODEL: &str = "gpt-5.5";
+/// Generous, for a loaded machine.
+const LIMIT: Duration = Duration::from_secs(180);
+
+/// A program that `.ci/install` installed, in `TOKEN_HARNESS_PEERS` or its default folder.
+pub fn program(name: &str) -> PathBuf {
+    let variable = |name| std::env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
+    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let peers =
+        variable("TOKEN_HARNESS_PEERS").or_else(|| Some(cache?.join("token-harness-peers")));
+    let path = peers.unwrap().join("bin").join(name);
+    assert!(path.exists(), "{path:?} is missing: run .ci/install");
+    path
+}
+
+/// Runs a client to its end, with no input.
+pub fn finish(command: Command) -> Ran {
+    process::run(command, b"", LIMIT).unwrap()
+}
+
+/// Runs a client that must exit 0, and gives its stdout.
+pub fn succeed(command: Command) -> String {
+    let ran = finish(command);
+    assert!(ran.succeeded(), "{:?}\n{}\n{}", ran.status, ran.stdout, ran.stderr);
+    ran.stdout
+}
+
+impl Home {
+    /// A home on the real clock with both clients on `PATH`, and made-up API keys for `model`.
+    pub fn with_clients(model: &ScriptedModel) -> Self {
+        let home = Self::with_real_clock().with_programs(&["claude", "codex"]);
+        std::fs::create_dir(home.path(".codex")).unwrap();
+        home.talking_to(model)
+    }
+
+    /// Points the clients at `model`, with their other traffic off.
+    pub fn talking_to(self, model: &ScriptedModel) -> Self {
+        self.var("ANTHROPIC_BASE_URL", model.url())
+            .var("ANTHROPIC_API_KEY", "sk-ant-scripted")
+            .var("CODEX_API_KEY", "sk-scripted")
+            .var("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+            .var("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1")
+            .var("RTK_TELEMETRY_DISABLED", "1")
+            // Whatever a client still wants from the internet ends at the scripted model, in a 404.
+            .var("HTTPS_PROXY", model.url())
+            .var("NO_PROXY", "127.0.0.1")
+    }
+
+    /// Signs Claude Code in with a made-up subscription, which makes it report the allowance.
+    pub fn with_claude_subscription(self) -> Self {
+        self.var("ANTHROPIC_API_KEY", "").var("CLAUDE_CODE_OAUTH_TOKEN", "sk-ant-oat01-scripted")
+    }
+
+    /// Puts real programs on this home's `PATH`.
+    pub fn with_programs(self, names: &[&str]) -> Self {
+        for name in names {
+            self.link(&program(name), name);
+        }
+        // npm's launchers need it.
+        if !self.path("bin/node").exists() {
+            self.link(&which::which("node").expect("Node.js is on PATH"), "node");
+        }
+        self
+    }
+
+    fn link(&self, target: &Path, name: &str) {
+        #[cfg(unix)]
+        use std::os::unix::fs::symlink;
+        #[cfg(windows)]
+        use std::os::windows::fs::symlink_file as symlink;
+        symlink(target, self.path("bin").join(name)).unwrap();
+    }
+
+    /// `claude -p PROMPT` in `project/`. It may run any shell command that no rule forbids.
+    pub fn claude(&self, prompt: &str) -> Command {
+        let mut command = self.claude_without_permissions(prompt);
+        command.args(["--allowedTools", "Bash,Edit,Write"]);
+        command
+    }
+
+    /// The same, allowed only what the home's settings allow.
+    pub fn claude_without_permissions(&self, prompt: &str) -> Command {
+        let mut command = self.command("claude");
+        command.args(["-p", prompt, "--permission-mode", "dontAsk"]);
+        command
+    }
+
+    /// `codex exec --json PROMPT` in `project/`, without a sandbox. The way to the model is given
+    /// in flags, so `config.toml` stays the test's own.
+    pub fn codex(&self, prompt: &str) -> Command {
+        let url = self.host().var("ANTHROPIC_BASE_URL").unwrap().to_str().unwrap().to_owned();
+        let mut command = self.command("codex");
+        command.args(["exec", "--json", "--skip-git-repo-check", prompt]);
+        for setting in [
+            &format!("openai_base_url=\"{url}/v1\""),
+            &format!("chatgpt_base_url=\"{url}/backend-api/\""),
+            "sandbox_mode=\"danger-full-access\"",
+            // A login shell may reset PATH.
+            "allow_login_shell=false",
+            "analytics.enabled=false",
+            "features.plugins=false",
+            "features.apps=false",
+        ] {
+            command.args(["-c", setting]);
+        }
+        command
+    }
+}
