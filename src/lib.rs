@@ -8,4 +8,5 @@ pub mod ledger;
 pub mod optimizers;
 pub mod sample;
 pub mod scripted;
+pub mod setup;
 pub mod sys;

@@ -6,8 +6,14 @@ use crate::event::{Event, Header, Privacy};
 use crate::ids::Digest;
 use crate::log::{Fault, decode};
 
-pub const KINDS: &[Kind] =
-    &[Kind::of::<crate::names::NamesRecorded>(), Kind::of::<crate::upkeep::LedgerRecovered>()];
+#[rustfmt::skip]
+pub const KINDS: &[Kind] = &[
+    Kind::of::<crate::names::NamesRecorded>(),
+    Kind::of::<crate::setup::PlanStored>(),
+    Kind::of::<crate::setup::TransactionBegun>(),
+    Kind::of::<crate::setup::TransactionEnded>(),
+    Kind::of::<crate::upkeep::LedgerRecovered>(),
+];
 
 /// An [`Event`] type, as a value.
 pub struct Kind {

@@ -10,4 +10,5 @@ pub mod ids;
 pub mod log;
 pub mod names;
 pub mod period;
+pub mod setup;
 pub mod upkeep;

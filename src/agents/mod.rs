@@ -11,12 +11,14 @@ use crate::host::Host;
 
 pub mod claude;
 pub mod codex;
+pub mod hooks;
 
 pub const AGENTS: [&dyn Agent; 2] = [&claude::Claude, &codex::Codex];
 
 #[rustfmt::skip]
 pub trait Agent:
     Sync
+    + hooks::Hooks
 {
     fn harness(&self) -> Harness;
 

@@ -93,6 +93,14 @@ impl Screen {
         self.toned(Tone::Plain, text);
     }
 
+    /// One item of a list.
+    pub fn bullet(&mut self, text: impl AsRef<str>) {
+        let options = wrapping(self.width).initial_indent("  - ").subsequent_indent("    ");
+        for line in textwrap::wrap(&printable(text.as_ref()), options) {
+            self.push(Style::new(), &line);
+        }
+    }
+
     /// Small print.
     pub fn note(&mut self, text: impl AsRef<str>) {
         self.toned(Tone::Quiet, text);

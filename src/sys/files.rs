@@ -6,6 +6,9 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
+/// How the name starts of a file that is written beside the one that it will replace.
+pub const DRAFT_PREFIX: &str = ".token-harness-draft-";
+
 /// A file's bytes, or `None` if it does not exist.
 pub fn read_optional(path: &Path) -> io::Result<Option<Vec<u8>>> {
     match fs_err::read(path) {
@@ -68,7 +71,7 @@ fn sibling(path: &Path) -> io::Result<NamedTempFile> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
-    builder.prefix(".token-harness-").tempfile_in(parent.unwrap_or(Path::new(".")))
+    builder.prefix(DRAFT_PREFIX).tempfile_in(parent.unwrap_or(Path::new(".")))
 }
 
 /// An exclusive lock between processes. It ends when this is dropped or the process dies.

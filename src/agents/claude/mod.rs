@@ -7,6 +7,8 @@ use projections::ids::Harness;
 use super::Agent;
 use crate::host::Host;
 
+mod hooks;
+
 pub struct Claude;
 
 impl Agent for Claude {

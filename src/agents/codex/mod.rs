@@ -9,6 +9,8 @@ use crate::host::Host;
 
 pub mod app_server;
 
+mod hooks;
+
 pub struct Codex;
 
 impl Agent for Codex {

@@ -2,6 +2,8 @@
 
 use super::registry::{Entry, Group};
 
+mod apply;
+mod plan;
 mod schema;
 
 /// What the bare program runs.
@@ -10,6 +12,11 @@ pub const DEFAULT: &str = "savings";
 /// A name with spaces is a subcommand.
 #[rustfmt::skip]
 pub const COMMANDS: &[Entry] = &[
+    Entry::of::<plan::Plan>("plan", Group::Setup),
+    Entry::of::<apply::Apply>("apply", Group::Setup),
+    Entry::of::<apply::Rollback>("rollback", Group::Setup),
+    Entry::of::<apply::Uninstall>("uninstall", Group::Setup),
+    Entry::of::<apply::SyncLater>("sync-later", Group::Plumbing),
     Entry::of::<schema::List>("schema list", Group::Evidence),
     Entry::of::<schema::Show>("schema show", Group::Evidence),
 ];

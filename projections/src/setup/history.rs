@@ -1,0 +1,92 @@
+//! Ownership and the undo stack, folded from transactions.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use super::{Action, Item, Outcome, TransactionBegun, TransactionEnded, TransactionId};
+use crate::ids::{Seq, Timestamp};
+use crate::log::{Fault, Log, LogExt};
+
+#[derive(Debug, Clone)]
+pub struct Transaction {
+    pub seq: Seq,
+    pub at: Timestamp,
+    pub intent: TransactionBegun,
+    /// `None` while it runs, and after it was interrupted.
+    pub outcome: Option<Outcome>,
+}
+
+/// Every transaction of this machine, oldest first.
+#[derive(Debug, Clone, Default)]
+pub struct History(Vec<Transaction>);
+
+impl History {
+    pub fn read(log: &dyn Log) -> Result<Self, Fault> {
+        let begun = log.all::<TransactionBegun>()?;
+        let ended = log.all::<TransactionEnded>()?.into_iter();
+        let outcomes: BTreeMap<_, _> = ended.map(|end| (end.body.id, end.body.outcome)).collect();
+        let transactions = begun.into_iter().map(|event| Transaction {
+            seq: event.seq,
+            at: event.at,
+            outcome: outcomes.get(&event.body.id).copied(),
+            intent: event.body,
+        });
+        Ok(Self(transactions.collect()))
+    }
+
+    pub fn all(&self) -> &[Transaction] {
+        &self.0
+    }
+
+    /// The history as it was once the event `seq` had been appended.
+    pub fn up_to(&self, seq: Seq) -> Self {
+        Self(self.0.iter().take_while(|it| it.seq <= seq).cloned().collect())
+    }
+
+    fn not_undone(&self) -> impl Iterator<Item = &Transaction> {
+        let mut undone = BTreeSet::<&TransactionId>::new();
+        for transaction in self.0.iter().filter(|it| it.outcome == Some(Outcome::Committed)) {
+            if let Action::Rollback { undoes } = &transaction.intent.action {
+                undone.extend(undoes);
+            }
+        }
+        self.0.iter().filter(move |it| !undone.contains(&it.intent.id))
+    }
+
+    /// Committed applies that no rollback has undone.
+    pub fn standing(&self) -> Vec<&Transaction> {
+        let committed = self.not_undone().filter(|it| it.outcome == Some(Outcome::Committed));
+        committed.filter(|it| matches!(it.intent.action, Action::Apply { .. })).collect()
+    }
+
+    /// Interrupted or dirty transactions. They block every change but a rollback.
+    pub fn unfinished(&self) -> Vec<&Transaction> {
+        self.not_undone().filter(|it| matches!(it.outcome, None | Some(Outcome::Dirty))).collect()
+    }
+
+    /// What a rollback would undo: whatever is unfinished, else all of the latest apply.
+    pub fn next_to_undo(&self) -> Vec<&Transaction> {
+        let unfinished = self.unfinished();
+        if !unfinished.is_empty() {
+            return unfinished;
+        }
+        let standing = self.standing();
+        let mut applies = standing.chunk_by(|a, b| a.intent.action == b.intent.action);
+        applies.next_back().unwrap_or_default().to_vec()
+    }
+
+    pub fn owned(&self) -> Vec<Item> {
+        let mut items = Vec::<Item>::new();
+        for transaction in self.standing() {
+            let step = &transaction.intent.step;
+            let touched = || step.releases.iter().chain(&step.claims);
+            items.retain(|item| !touched().any(|other| other.same_place(item)));
+            items.extend(step.claims.iter().cloned());
+        }
+        items
+    }
+
+    pub fn created_dir(&self, dir: &Path) -> bool {
+        self.0.iter().any(|it| it.intent.new_dirs.iter().any(|created| created == dir))
+    }
+}

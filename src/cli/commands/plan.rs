@@ -1,0 +1,111 @@
+//! `plan`, and the text of any plan's preview.
+
+use projections::ids::Harness;
+
+use crate::cli::args::one_of;
+use crate::cli::screen::{Screen, Tone};
+use crate::cli::{Command, Output, Render};
+use crate::error::{Exit, Result};
+use crate::host::Host;
+use crate::setup::proposals::agent_skill::AgentSkill;
+use crate::setup::proposals::keep_history::KeepHistory;
+use crate::setup::{self, FileDiff, Preview, Proposal};
+
+/// Preview a change to your agents' settings; by default, wiring the installed optimizers
+#[derive(clap::Args)]
+pub struct Plan {
+    /// Plan for this agent only
+    #[arg(long, value_parser = one_of::<Harness>(), ignore_case = true)]
+    harness: Option<Harness>,
+    /// Install the skill that lets an agent ask token-harness for advice
+    #[arg(long, group = "kind")]
+    agent_skill: bool,
+    /// Import usage whenever a session ends, before the agent deletes its logs
+    #[arg(long, group = "kind")]
+    keep_history: bool,
+}
+
+impl Command for Plan {
+    type Report = Preview;
+    const EXAMPLE: &'static str = "plan --harness claude";
+    const READ_ONLY: bool = true;
+
+    fn run(self, host: &Host, _: Output) -> Result<Preview> {
+        let mut proposals: Vec<&dyn Proposal> = Vec::new();
+        if self.agent_skill {
+            proposals.push(&AgentSkill);
+        }
+        if self.keep_history {
+            proposals.push(&KeepHistory);
+        }
+        setup::plan(host, self.harness, &proposals)
+    }
+}
+
+impl Render for Preview {
+    fn render(&self, screen: &mut Screen) {
+        preview(screen, self);
+        match &self.id {
+            Some(_) if screen.host.demo => screen.next("status"),
+            Some(id) => screen.next(format!("apply --plan {id} --yes")),
+            None => screen.next("doctor"),
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        Preview::exit(self)
+    }
+}
+
+/// Everything that the approver of a plan should read.
+pub fn preview(screen: &mut Screen, plan: &Preview) {
+    match &plan.id {
+        Some(id) => screen.heading(format!("Plan {id}: {}", plan.title)),
+        None if plan.refused.is_empty() => screen.heading("Nothing to change"),
+        None => screen.heading("Nothing could be planned"),
+    }
+    for it in &plan.admissions {
+        let (provider, harness) = (it.provider.title(), it.harness.title());
+        screen.line(format!("  {provider} for {harness}: {}. {}", it.admission, it.reason));
+    }
+    plan.unchanged.iter().for_each(|reason| screen.line(format!("  {reason}")));
+    left_out(screen, plan);
+    diffs(screen, &plan.files);
+    notes(screen, plan);
+    if plan.id.is_some() {
+        screen.blank();
+        screen.note("Nothing has changed yet. Applying uses no network; `rollback` undoes it.");
+    }
+}
+
+/// The reasons are diagnostics, which follow the report.
+pub fn left_out(screen: &mut Screen, plan: &Preview) {
+    for refusal in &plan.refused {
+        let subject = refusal.diagnostic.subject.as_deref().unwrap_or("one part");
+        screen.toned(Tone::Warn, format!("  Left out: {subject} (see the warning below)"));
+    }
+}
+
+pub fn notes(screen: &mut Screen, plan: &Preview) {
+    if plan.id.is_some() && !plan.notes.is_empty() {
+        screen.heading("What behaves differently");
+        plan.notes.iter().for_each(|note| screen.bullet(note));
+    }
+}
+
+pub fn diffs(screen: &mut Screen, files: &[FileDiff]) {
+    for file in files {
+        let link =
+            file.links_to.as_ref().map(|it| format!(" (a link to {})", screen.host.tilde(it)));
+        let path = screen.host.tilde(&file.path);
+        screen.heading(format!("{} {path}{}", file.action, link.unwrap_or_default()));
+        for line in file.diff.lines() {
+            let tone = match line.as_bytes().first() {
+                Some(b'+') => Tone::Good,
+                Some(b'-') => Tone::Bad,
+                _ => Tone::Quiet,
+            };
+            screen.verbatim(tone, line.replace('\t', "    "));
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Adding a hook to an agent's settings.
+
+use projections::setup::{Owner, Place};
+use serde::Serialize;
+
+use super::{Draft, Effect, Scope};
+use crate::agents::Agent;
+use crate::agents::hooks::HookEvent;
+use crate::error::Result;
+use crate::host::Host;
+
+const PROGRAM: &str = env!("CARGO_PKG_NAME");
+
+/// A hook to install. Both agents take the same shape.
+#[derive(Debug, Clone)]
+pub struct HookSpec {
+    pub event: HookEvent,
+    /// The tools that it is for; `None` for all.
+    pub matcher: Option<&'static str>,
+    pub command: String,
+    /// In seconds; `None` for the agent's default.
+    pub timeout: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct Group<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    matcher: Option<&'a str>,
+    hooks: [Handler<'a>; 1],
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "command")]
+struct Handler<'a> {
+    command: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    timeout: Option<u32>,
+}
+
+impl Draft<'_> {
+    /// Appends a hook after the user's own, and says whether that changes anything. It fails if
+    /// the agent would ignore the file.
+    pub fn add_hook(
+        &mut self,
+        owner: &Owner,
+        agent: &dyn Agent,
+        scope: Scope,
+        hook: &HookSpec,
+    ) -> Result<bool> {
+        let path = agent.hooks_file(self.host(), scope);
+        agent.check_hooks_file(&path)?;
+        let handler = Handler { command: &hook.command, timeout: hook.timeout };
+        let group = Group { matcher: hook.matcher, hooks: [handler] };
+        let effect =
+            Effect::json_element(path, &["hooks", hook.event.into()], &hook.command, &group);
+        let changed = self.add(owner, effect.scope(scope))?;
+        if let Some(step) = agent.trust_step().filter(|_| changed) {
+            self.note(step);
+        }
+        Ok(changed)
+    }
+}
+
+pub(super) fn is_hook(place: &Place) -> bool {
+    matches!(place, Place::JsonElement { at, .. } if at.first().is_some_and(|key| key == "hooks"))
+}
+
+/// The shell command that runs this program with `arguments`. A project's settings are shared with
+/// other machines, so they get the bare name. The user's get a path, since an agent started from a
+/// desktop has a short `PATH`.
+pub fn own_command(host: &Host, scope: Scope, arguments: &str) -> String {
+    if scope == Scope::Project {
+        return format!("{PROGRAM} {arguments}");
+    }
+    let running =
+        std::env::current_exe().ok().filter(|it| it.file_stem() == Some(PROGRAM.as_ref()));
+    // A package manager's link outlives the versioned directory that it points into.
+    let linked =
+        host.which(PROGRAM).filter(|it| running.is_none() || it.canonicalize().ok() == running);
+    format!("{} {arguments}", shell_word(&linked.or(running).unwrap_or_else(|| PROGRAM.into())))
+}
+
+/// A path as one word of a hook's command.
+pub fn shell_word(path: &std::path::Path) -> String {
+    let text = path.to_string_lossy();
+    let text = if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() };
+    shlex::try_quote(&text).expect("paths hold no NUL").into_owned()
+}

@@ -1,0 +1,113 @@
+//! Keeping secrets out of previews.
+//!
+//! No pattern recognizes every secret. So in another program's settings every string and comment
+//! is hidden unless we wrote it or its key is known to be harmless. Patterns are the second line,
+//! and the only one for prose.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+const HIDDEN: &str = "***";
+const HARMLESS_KEYS: [&str; 10] = [
+    "defaultMode",
+    "effortLevel",
+    "matcher",
+    "model",
+    "model_reasoning_effort",
+    "model_verbosity",
+    "sandbox_mode",
+    "theme",
+    "trust_level",
+    "type",
+];
+/// A hidden string this long is also hidden where we embed it in a value of ours.
+const EMBEDDED_LENGTH: usize = 8;
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// A quoted key, a comment, or a string with its key. It needs no valid syntax, since a rollback
+/// can start from a broken file.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"(?x)
+        (?<comment> (?:\#|//) [^\r\n]* )
+        | (?<label> "? (?<key> [A-Za-z_][\w-]* ) "? [\ \t]* [:=] \s* )?
+          (?<string> """(?s:.*?)(?:"""|\z) | '''(?s:.*?)(?:'''|\z)
+                   | "(?:\\.|[^"\\\r\n])*"? | '[^'\r\n]*'? )
+          (?<colon> [\ \t]* [:=] )?"#,
+    )
+});
+
+static SECRET: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"(?xi)
+        (?<kept> (?: key | token | secret | passw(?:or)?d | credentials? | auth ) ["']? [\ \t]* [:=] [\ \t]* ["']?
+               | --[\w-]*(?: key | token | secret | password ) [\ \t]+ ["']?
+               | \b (?: bearer | basic ) [\ \t]+ ) [^\s"'\\,{\[]+
+        | (?<scheme> :// ) [^\s/@]+ @
+        | \b (?: sk | pk | gh[pousr] | github_pat | glpat | xox[a-z] ) [-_] [\w-]{8,}
+        | \b (?-i: AKIA | AIza | eyJ ) [\w.-]{12,}"#,
+    )
+});
+
+/// Hides what looks like a credential in any text.
+pub fn mask_secrets(text: &str) -> String {
+    SECRET.replace_all(text, format!("${{kept}}${{scheme}}{HIDDEN}")).into_owned()
+}
+
+pub(super) struct Mask<'a> {
+    /// Whether the file is another program's settings.
+    settings: bool,
+    ours: &'a str,
+    /// The user's hidden strings that also stand inside a value of ours.
+    embedded: Vec<&'a str>,
+}
+
+impl<'a> Mask<'a> {
+    pub fn new(path: &Path, ours: &'a str, versions: [&'a str; 2]) -> Self {
+        let settings = path.extension().is_some_and(|it| it == "json" || it == "toml")
+            && !path.iter().any(|part| part == ".token-harness");
+        let mut mask = Self { settings, ours, embedded: Vec::new() };
+        let tokens =
+            versions.into_iter().filter(|_| settings).flat_map(|it| TOKEN.captures_iter(it));
+        let hidden = tokens.filter(|token| !mask.shows(token)).filter_map(|it| it.name("string"));
+        let inner = hidden.map(|string| string.as_str().trim_matches(['"', '\'']));
+        mask.embedded =
+            inner.filter(|it| it.len() >= EMBEDDED_LENGTH && ours.contains(it)).collect();
+        mask
+    }
+
+    /// Prose cannot be masked reliably, so none of it is shown beside a change.
+    pub fn context_lines(&self) -> usize {
+        if self.settings { 2 } else { 0 }
+    }
+
+    fn shows(&self, token: &Captures<'_>) -> bool {
+        token.name("colon").is_some()
+            || token.name("key").is_some_and(|key| HARMLESS_KEYS.contains(&key.as_str()))
+            || token.name("string").is_some_and(|string| self.ours.contains(string.as_str()))
+    }
+
+    /// The text with as many lines as before.
+    pub fn apply(&self, text: &str) -> String {
+        if !self.settings {
+            return mask_secrets(text);
+        }
+        let masked = TOKEN.replace_all(text, |token: &Captures<'_>| match token.name("string") {
+            _ if self.shows(token) => {
+                self.embedded.iter().fold(token[0].to_owned(), |text, it| text.replace(it, HIDDEN))
+            }
+            Some(string) => {
+                let label = token.name("label").map_or("", |label| label.as_str());
+                let breaks = "\n".repeat(string.as_str().matches('\n').count());
+                format!("{label}\"{HIDDEN}{breaks}\"")
+            }
+            None => format!("# {HIDDEN}"),
+        });
+        mask_secrets(&masked)
+    }
+}

@@ -1,0 +1,108 @@
+//! Changing other programs' files safely: plan, apply, roll back, uninstall.
+//!
+//! A feature describes what it wants as [`Effect`]s on a [`Draft`]. Everything else follows: the
+//! diff, staleness, snapshots, ownership, drift and removal.
+//!
+//! ```ignore
+//! let mut draft = Draft::new(&ledger, "Set the test command")?;
+//! let owner = Owner::new("config", None);
+//! let effect = Effect::toml_key(path, &["checks", "test"], "cargo test");
+//! draft.add(&owner, effect.scope(Scope::Project).unowned())?;
+//! draft.note("`task done` runs this command.");
+//! draft.apply(yes) // or `draft.store()`, for `apply --plan`
+//! ```
+//!
+//! A new kind of `plan` is one [`Proposal`], and one flag in `cli/commands/plan.rs`.
+
+use std::path::PathBuf;
+
+use projections::ids::Harness;
+use projections::setup::{FileChange, Item, ItemState};
+
+use crate::agents::{AGENTS, Agent};
+use crate::error::Result;
+use crate::host::Host;
+use crate::ledger::Ledger;
+use crate::sys::repo::Checkout;
+
+mod apply;
+mod disk;
+mod draft;
+mod edit;
+mod effect;
+mod hooks;
+mod mask;
+mod preview;
+pub mod proposals;
+mod rollback;
+mod transaction;
+mod uninstall;
+pub mod version;
+
+pub use apply::{Applied, Progress, apply};
+pub use draft::Draft;
+pub use edit::{read_json, read_toml};
+pub use effect::{Effect, Scope};
+pub use hooks::{HookSpec, own_command, shell_word};
+pub use mask::mask_secrets;
+pub use preview::{FileAction, FileDiff, Preview, Refusal};
+pub use projections::setup::Owner;
+pub use rollback::{RolledBack, rollback};
+pub use transaction::{Transacted, interruption};
+pub use uninstall::{Selection, uninstall};
+
+/// One kind of plan.
+pub trait Proposal {
+    /// A short imperative, such as "Install the status line".
+    fn title(&self) -> String;
+
+    /// Adds what this means for one agent. An error with exit status 4 or 9 leaves that agent out
+    /// of the plan, with the reason; the others still plan.
+    fn propose(&self, draft: &mut Draft<'_>, agent: &dyn Agent) -> Result<()>;
+}
+
+/// Plans proposals for one harness, or for each that is on this machine, and stores the plan.
+pub fn plan(host: &Host, harness: Option<Harness>, proposals: &[&dyn Proposal]) -> Result<Preview> {
+    let ledger = Ledger::open(host)?;
+    let titles: Vec<_> = proposals.iter().map(|proposal| proposal.title()).collect();
+    let mut draft = Draft::new(&ledger, titles.join("; "))?;
+    let agents = chosen_agents(host, harness);
+    if agents.is_empty() {
+        draft.unchanged("Neither Claude Code nor Codex is installed.");
+    }
+    for agent in agents {
+        for proposal in proposals {
+            draft.attempt(agent.harness().title(), |draft| proposal.propose(draft, agent))?;
+        }
+    }
+    draft.store()
+}
+
+/// The agent that `--harness` names, else those with a program or settings here.
+pub fn chosen_agents(host: &Host, harness: Option<Harness>) -> Vec<&'static dyn Agent> {
+    let chosen = |agent: &&dyn Agent| match harness {
+        Some(harness) => agent.harness() == harness,
+        None => host.which(agent.program()).is_some() || agent.config_dir(host).is_dir(),
+    };
+    AGENTS.into_iter().filter(chosen).collect()
+}
+
+/// The top of the working tree around the project directory, or else that directory.
+pub fn current_project(host: &Host) -> PathBuf {
+    let dir = host.project_dir();
+    Checkout::around(dir).map_or_else(|| dir.to_owned(), |checkout| checkout.root)
+}
+
+/// Whether an owned item is still as we wrote it.
+pub fn item_state(ledger: &Ledger, item: &Item) -> Result<ItemState> {
+    let written = ledger.blob(item.value)?;
+    let Ok(found) = disk::read(&item.path) else { return Ok(ItemState::OwnedModified) };
+    let document = edit::Document::new(found.as_ref().map(|it| it.bytes.as_slice()));
+    let state = document.map(|it| it.state(&item.place, &String::from_utf8_lossy(&written)));
+    Ok(state.unwrap_or(ItemState::OwnedModified))
+}
+
+fn owned_in(owned: &[Item], files: &[FileChange]) -> Vec<Item> {
+    let inside = |item: &&Item| files.iter().any(|file| file.target == disk::target(&item.path));
+    owned.iter().filter(inside).cloned().collect()
+}

@@ -1,0 +1,4 @@
+//! The kinds of plan, one module each.
+
+pub mod agent_skill;
+pub mod keep_history;
