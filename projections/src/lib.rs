@@ -6,6 +6,7 @@
 pub mod catalog;
 pub mod chain;
 pub mod event;
+pub mod handoff;
 pub mod ids;
 pub mod log;
 pub mod names;

@@ -2,6 +2,7 @@
 //! real clients or a browser; `.ci/run` installs these and runs them.
 
 mod clients;
+mod handoff;
 mod schemas;
 mod scripted;
 mod support;

@@ -4,6 +4,7 @@ use super::registry::{Entry, Group};
 
 mod apply;
 mod plan;
+mod handoff;
 mod schema;
 
 /// What the bare program runs.
@@ -17,6 +18,7 @@ pub const COMMANDS: &[Entry] = &[
     Entry::of::<apply::Rollback>("rollback", Group::Setup),
     Entry::of::<apply::Uninstall>("uninstall", Group::Setup),
     Entry::of::<apply::SyncLater>("sync-later", Group::Plumbing),
+    Entry::of::<handoff::Write>("handoff", Group::Work),
     Entry::of::<schema::List>("schema list", Group::Evidence),
     Entry::of::<schema::Show>("schema show", Group::Evidence),
 ];
