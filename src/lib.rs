@@ -2,10 +2,13 @@
 
 pub mod agents;
 pub mod cli;
+pub mod config;
 pub mod error;
 pub mod host;
+pub mod import;
 pub mod ledger;
 pub mod optimizers;
+pub mod report;
 pub mod sample;
 pub mod scripted;
 pub mod setup;

@@ -8,7 +8,13 @@ use crate::log::{Fault, decode};
 
 #[rustfmt::skip]
 pub const KINDS: &[Kind] = &[
+    Kind::of::<crate::machines::MachineChanged>(),
     Kind::of::<crate::names::NamesRecorded>(),
+    Kind::of::<crate::savings::ReductionsImported>(),
+    Kind::of::<crate::savings::VersionObserved>(),
+    Kind::of::<crate::savings::WiringObserved>(),
+    Kind::of::<crate::skipped::LinesSkipped>(),
+    Kind::of::<crate::usage::UsageImported>(),
     Kind::of::<crate::setup::PlanStored>(),
     Kind::of::<crate::setup::TransactionBegun>(),
     Kind::of::<crate::setup::TransactionEnded>(),

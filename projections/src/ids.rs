@@ -10,6 +10,77 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 /// An instant. Stored in UTC; a time zone applies only when reporting.
 pub type Timestamp = chrono::DateTime<chrono::Utc>;
 
+/// An instant in a bulk record: milliseconds since the epoch, up to the year 9999.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
+#[serde(try_from = "u64")]
+pub struct Millis(u64);
+
+impl Millis {
+    const LAST: u64 = 253_402_300_799_999;
+
+    pub fn get(self) -> i64 {
+        self.0 as i64
+    }
+
+    pub fn timestamp(self) -> Timestamp {
+        Timestamp::from_timestamp_millis(self.get()).unwrap_or_default()
+    }
+
+    /// Its day in UTC.
+    pub fn day(self) -> chrono::NaiveDate {
+        self.timestamp().date_naive()
+    }
+
+    /// Reads an RFC 3339 time.
+    pub fn parse(text: &str) -> Option<Self> {
+        let at = chrono::DateTime::parse_from_rfc3339(text).ok()?;
+        u64::try_from(at.timestamp_millis()).ok()?.try_into().ok()
+    }
+}
+
+impl TryFrom<u64> for Millis {
+    type Error = &'static str;
+
+    fn try_from(millis: u64) -> Result<Self, Self::Error> {
+        (millis <= Self::LAST).then_some(Self(millis)).ok_or("a time after the year 9999")
+    }
+}
+
+/// Gives a type the JSON form and schema of its row type.
+#[macro_export]
+macro_rules! stored_as {
+    ($name:ident, $row:ident) => {
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                $row::from(self).serialize(to)
+            }
+        }
+
+        impl schemars::JsonSchema for $name {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                $row::json_schema(generator)
+            }
+        }
+    };
+}
+
 /// Declares an id that is text in JSON and its own type in Rust.
 #[macro_export]
 macro_rules! text_id {
@@ -152,11 +223,12 @@ impl Digest {
 
     /// Hashes several values, each after its length, so that no two lists collide.
     pub fn of_parts(parts: &[&[u8]]) -> Self {
-        let mut hasher = blake3::Hasher::new();
+        let mut bytes = Vec::with_capacity(parts.iter().map(|part| 8 + part.len()).sum());
         for part in parts {
-            hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
+            bytes.extend((part.len() as u64).to_le_bytes());
+            bytes.extend_from_slice(part);
         }
-        Self(hasher.finalize().into())
+        Self::of(bytes)
     }
 
     /// The first 12 hex digits.

@@ -6,10 +6,17 @@
 pub mod catalog;
 pub mod chain;
 pub mod event;
+pub mod explain;
 pub mod handoff;
 pub mod ids;
 pub mod log;
+pub mod machines;
 pub mod names;
 pub mod period;
+pub mod prices;
+pub mod savings;
 pub mod setup;
+pub mod skipped;
+pub mod store;
 pub mod upkeep;
+pub mod usage;

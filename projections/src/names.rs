@@ -43,6 +43,10 @@ impl Names {
         self.get(id).unwrap_or(id.as_str())
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.0.values().map(String::as_str)
+    }
+
     pub fn insert(&mut self, id: SaltedId, name: String) {
         self.0.insert(id, name);
     }

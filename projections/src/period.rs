@@ -23,15 +23,19 @@ impl Period {
         Self { since: Some(since), until: Some(until) }
     }
 
+    pub fn utc_day(day: NaiveDate) -> Self {
+        let start = day.and_time(NaiveTime::MIN).and_utc();
+        Self { since: Some(start), until: start.checked_add_signed(TimeDelta::days(1)) }
+    }
+
     pub fn contains(&self, at: Timestamp) -> bool {
         self.millis().contains(&at.timestamp_millis())
     }
 
     /// Whether any part of a UTC day lies inside.
     pub fn touches(&self, day: NaiveDate) -> bool {
-        let start = day.and_time(NaiveTime::MIN).and_utc().timestamp_millis();
-        let period = self.millis();
-        start < period.end && period.start < start + TimeDelta::days(1).num_milliseconds()
+        let (period, day) = (self.millis(), Self::utc_day(day).millis());
+        day.start < period.end && period.start < day.end
     }
 
     /// The period in milliseconds since the epoch.
@@ -100,6 +104,23 @@ impl Moment {
         match self {
             Self::Date(day) => start_of(day + TimeDelta::days(1), zone),
             other => other.start(now, zone),
+        }
+    }
+}
+
+/// Reads a date from a settings file, quoted or not.
+pub fn optional_date<'de, D: serde::Deserializer<'de>>(
+    from: D,
+) -> Result<Option<NaiveDate>, D::Error> {
+    let text = Option::<toml::Value>::deserialize(from)?.map(|value| match value {
+        toml::Value::String(text) => text,
+        other => other.to_string(),
+    });
+    match text.map(|text| text.parse()) {
+        None => Ok(None),
+        Some(Ok(Moment::Date(day))) => Ok(Some(day)),
+        Some(_) => {
+            Err(serde::de::Error::custom("expected a date with the year first, such as 2027-01-31"))
         }
     }
 }

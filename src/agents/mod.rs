@@ -12,6 +12,7 @@ use crate::host::Host;
 pub mod claude;
 pub mod codex;
 pub mod hooks;
+pub mod usage;
 
 pub const AGENTS: [&dyn Agent; 2] = [&claude::Claude, &codex::Codex];
 
@@ -19,6 +20,7 @@ pub const AGENTS: [&dyn Agent; 2] = [&claude::Claude, &codex::Codex];
 pub trait Agent:
     Sync
     + hooks::Hooks
+    + usage::UsageLogs
 {
     fn harness(&self) -> Harness;
 

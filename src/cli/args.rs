@@ -50,3 +50,22 @@ impl PeriodArgs {
         Ok((Period { since, until }, zone))
     }
 }
+
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct AuditArgs {
+    /// Only this machine's records: an origin, or `local`
+    #[arg(long, value_name = "ORIGIN")]
+    pub machine: Option<String>,
+    /// Report as the ledger stood at this event, without importing
+    #[arg(long, value_name = "SEQ")]
+    pub as_of: Option<u64>,
+    /// List the events and the rule behind each figure
+    #[arg(long)]
+    pub explain: bool,
+}
+
+impl AuditArgs {
+    pub fn scope(&self) -> crate::ledger::Scope {
+        crate::ledger::Scope { machine: self.machine.clone(), as_of: self.as_of }
+    }
+}

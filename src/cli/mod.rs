@@ -24,6 +24,7 @@ mod parser;
 pub mod registry;
 pub mod schemas;
 pub mod screen;
+pub mod spreadsheet;
 
 /// One command: its flags are the type's fields, and its doc comment is its help.
 pub trait Command: clap::Args + clap::FromArgMatches {

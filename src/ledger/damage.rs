@@ -14,14 +14,18 @@ pub(super) fn error(message: impl Into<String>) -> Error {
     )
 }
 
+pub(super) fn is(error: &Error) -> bool {
+    error.code() == CODE
+}
+
 impl Ledger {
     pub(super) fn marker(&self) -> PathBuf {
-        self.path.with_extension("damaged")
+        self.path.with_added_extension("damaged")
     }
 
     /// Names the ledger's file in an error about it, and stops appends if the error is damage.
     pub(super) fn located(&self, error: Error) -> Error {
-        if error.code() == CODE && !self.marker().exists() {
+        if is(&error) && !self.marker().exists() {
             // Where the marker cannot be written, neither can an event.
             let _ = std::fs::write(self.marker(), error.to_string());
         }

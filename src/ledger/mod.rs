@@ -13,12 +13,20 @@ use crate::sys::random;
 
 mod append;
 mod blobs;
+mod cache;
+mod cursors;
 mod damage;
+pub mod listing;
 pub mod naming;
 mod read;
+pub mod recover;
 mod rows;
+pub mod verify;
+mod view;
 
+pub use cursors::Cursor;
 pub use naming::{NameKind, Namer};
+pub use view::{Scope, View};
 
 const FILE: &str = "ledger.db";
 /// The layout of the tables, kept in SQLite's `user_version`.

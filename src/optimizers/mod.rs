@@ -4,6 +4,7 @@
 use projections::ids::Provider;
 
 pub mod harnesstrim;
+pub mod records;
 pub mod rtk;
 
 pub const OPTIMIZERS: [&dyn Optimizer; 2] = [&rtk::Rtk, &harnesstrim::HarnessTrim];
@@ -11,6 +12,7 @@ pub const OPTIMIZERS: [&dyn Optimizer; 2] = [&rtk::Rtk, &harnesstrim::HarnessTri
 #[rustfmt::skip]
 pub trait Optimizer:
     Sync
+    + records::Records
 {
     fn provider(&self) -> Provider;
 

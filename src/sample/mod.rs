@@ -7,10 +7,17 @@ use tempfile::TempDir;
 
 use crate::error::{Diagnostic, Result};
 use crate::host::Host;
+use crate::optimizers::records::Records;
+use crate::optimizers::rtk::Rtk;
+use crate::report::Books;
+
+pub mod history;
+pub mod rtk;
 
 /// The steps that fill the sample home, in order.
 #[rustfmt::skip]
 const STEPS: &[fn(&Host) -> Result<()>] = &[
+    write_records,
 ];
 
 /// Turns `host` into a fresh sample home, which lasts as long as the returned directory. It has no
@@ -33,4 +40,24 @@ fn home_in(home: &Path, real: &Host) -> Result<Host> {
     let mut host = Host::new(vars, home.to_owned(), project)?;
     host.demo = true;
     Ok(host)
+}
+
+fn write_records(host: &Host) -> Result<()> {
+    let spec = history::Spec {
+        bytes: 9_000_000,
+        days: 28,
+        end: host.now(),
+        seed: 7,
+        filler: 0.5,
+        ..history::Spec::default()
+    };
+    let projects =
+        ["storefront", "billing-api", "docs-site"].map(|name| host.home().join("code").join(name));
+    let spec = history::Spec {
+        projects: projects.iter().map(|dir| dir.display().to_string()).collect(),
+        ..spec
+    };
+    history::write(host.home(), &spec)?;
+    rtk::write(&Rtk.record_path(host), &spec, 700)?;
+    Books::open(host)?.import(&indicatif::ProgressBar::hidden()).map(drop)
 }

@@ -8,6 +8,7 @@ use super::Agent;
 use crate::host::Host;
 
 mod hooks;
+mod usage;
 
 pub struct Claude;
 

@@ -10,6 +10,7 @@ use crate::host::Host;
 pub mod app_server;
 
 mod hooks;
+mod usage;
 
 pub struct Codex;
 

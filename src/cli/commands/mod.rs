@@ -3,9 +3,14 @@
 use super::registry::{Entry, Group};
 
 mod apply;
-mod plan;
+mod evidence;
 mod handoff;
+mod history;
+mod log;
+mod plan;
+mod savings;
 mod schema;
+mod sync;
 
 /// What the bare program runs.
 pub const DEFAULT: &str = "savings";
@@ -19,6 +24,16 @@ pub const COMMANDS: &[Entry] = &[
     Entry::of::<apply::Uninstall>("uninstall", Group::Setup),
     Entry::of::<apply::SyncLater>("sync-later", Group::Plumbing),
     Entry::of::<handoff::Write>("handoff", Group::Work),
+    Entry::of::<savings::Args>("savings", Group::Everyday),
+    Entry::of::<history::Args>("history", Group::Everyday),
+    Entry::of::<savings::Metrics>("metrics", Group::Evidence),
+    Entry::of::<sync::Args>("sync", Group::Evidence),
+    Entry::of::<log::List>("log", Group::Evidence),
+    Entry::of::<log::Show>("log show", Group::Evidence),
+    Entry::of::<log::Verify>("log verify", Group::Evidence),
+    Entry::of::<log::Export>("log export", Group::Evidence),
+    Entry::of::<log::Rebuild>("log rebuild", Group::Evidence),
+    Entry::of::<log::Recover>("log recover", Group::Evidence),
     Entry::of::<schema::List>("schema list", Group::Evidence),
     Entry::of::<schema::Show>("schema show", Group::Evidence),
 ];

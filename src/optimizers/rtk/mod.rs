@@ -4,6 +4,8 @@ use projections::ids::Provider;
 
 use super::Optimizer;
 
+pub mod records;
+
 pub struct Rtk;
 
 impl Optimizer for Rtk {

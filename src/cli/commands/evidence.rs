@@ -1,0 +1,68 @@
+//! Text that `history` and `savings` share.
+
+use chrono_tz::Tz;
+use projections::explain::Explanation;
+use projections::ids::Timestamp;
+use projections::period::Period;
+
+use crate::cli::format::{count, number};
+use crate::cli::screen::{Column, Screen};
+
+/// `since 2027-01-01`, `from 2027-01-01 09:30 to 2027-01-31`, `all time`
+pub fn period(period: Period, zone: Tz) -> String {
+    let moment = |at: Timestamp, is_end: bool| match at.with_timezone(&zone) {
+        local if local.time() != chrono::NaiveTime::MIN => {
+            local.format("%Y-%m-%d %H:%M").to_string()
+        }
+        local => (local.date_naive() - chrono::TimeDelta::days(is_end.into())).to_string(),
+    };
+    match (period.since.map(|at| moment(at, false)), period.until.map(|at| moment(at, true))) {
+        (Some(since), Some(until)) => format!("{since} to {until}"),
+        (Some(since), None) => format!("since {since}"),
+        (None, Some(until)) => format!("up to {until}"),
+        (None, None) => "all time".to_owned(),
+    }
+}
+
+pub fn searched(screen: &mut Screen, places: &[String]) {
+    for place in places {
+        screen.line(format!("  {}", screen.host.tilde(place)));
+    }
+}
+
+pub fn skipped(screen: &mut Screen, lines: u64) {
+    if lines > 0 {
+        let lines = count(lines, "unreadable line");
+        screen.note(format!(
+            "Skipped: {lines}. `token-harness log --kind lines` lists them by file."
+        ));
+    }
+}
+
+pub fn explanation(screen: &mut Screen, explanation: &Explanation) {
+    screen.heading("Rules");
+    screen.fields(explanation.rules.iter().map(|rule| (rule.figure, rule.rule.to_owned())));
+    screen.heading("Events behind each figure");
+    let shares = explanation
+        .figures
+        .iter()
+        .flat_map(|figure| figure.events.iter().map(move |it| (&figure.key, it)));
+    let columns = [
+        Column::Text("Figure"),
+        Column::Fixed("Machine"),
+        Column::Figure("Event"),
+        Column::Figure("Records"),
+        Column::Figure("Amount"),
+    ];
+    let rows = shares.map(|(key, it)| {
+        vec![
+            key.clone(),
+            it.origin.to_string(),
+            it.seq.to_string(),
+            number(it.records),
+            number(it.amount),
+        ]
+    });
+    screen.table(&columns, rows);
+    screen.note("`token-harness log show SEQ` prints an event.");
+}

@@ -1,0 +1,46 @@
+//! `sync`.
+
+use crate::cli::format::{count, number};
+use crate::cli::screen::Screen;
+use crate::cli::{Command, Output, Render};
+use crate::error::Result;
+use crate::host::Host;
+use crate::import::{self, Imported};
+use crate::report::{Books, Synced};
+
+/// Import what is new, so that it outlives the agents' own logs
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Command for Args {
+    type Report = Synced;
+    const EXAMPLE: &'static str = "sync";
+    const READ_ONLY: bool = true;
+
+    fn run(self, host: &Host, _: Output) -> Result<Synced> {
+        Books::open(host)?.import(&import::progress())
+    }
+}
+
+impl Render for Synced {
+    fn render(&self, screen: &mut Screen) {
+        let line = |it: &Imported| {
+            let unreadable = if it.unreadable > 0 {
+                format!(", {} unreadable", number(it.unreadable as u64))
+            } else {
+                String::new()
+            };
+            format!(
+                "{} from {}{unreadable}",
+                count(it.new_records, "new record"),
+                count(it.sources, "file")
+            )
+        };
+        screen.heading("Imported");
+        screen.fields([
+            ("Agents' usage", line(&self.usage)),
+            ("Optimizers' records", line(&self.reductions)),
+        ]);
+        screen.next("history");
+    }
+}

@@ -1,0 +1,150 @@
+//! Projections kept in the ledger's file, so that a report folds only what is new.
+//!
+//! Each set of machines has its own cache of each projection, with the rules that it was made under
+//! and the last event applied.
+
+use std::ops::RangeInclusive;
+
+use projections::ids::Digest;
+use projections::log::Fault;
+use projections::store::{Batch, Bulk, BulkFold, PageId, Pages, Projection, VisitPage};
+use rusqlite::{Connection, OptionalExtension};
+
+use super::{Ledger, View};
+use crate::error::Result;
+
+/// A page's row id is its cache's id above these bits, and its own below.
+const PAGE_BITS: u32 = 40;
+
+pub(super) struct Cache<'a> {
+    db: &'a Connection,
+    id: u64,
+}
+
+impl Cache<'_> {
+    fn row(&self, page: PageId) -> u64 {
+        self.id << PAGE_BITS | page
+    }
+
+    fn visit(&self, ids: RangeInclusive<PageId>, visit: VisitPage<'_>) -> Result<()> {
+        let mut select =
+            self.db.prepare_cached("SELECT id, bytes FROM cache_pages WHERE id BETWEEN ? AND ?")?;
+        let mut rows = select.query((self.row(*ids.start()), self.row(*ids.end())))?;
+        while let Some(row) = rows.next()? {
+            let bytes = row.get_ref(1)?.as_blob().map_err(rusqlite::Error::from)?;
+            visit(row.get::<_, u64>(0)? - self.row(0), bytes)?;
+        }
+        Ok(())
+    }
+
+    fn store(&self, id: PageId, bytes: &[u8]) -> Result<()> {
+        self.db
+            .prepare_cached("REPLACE INTO cache_pages VALUES (?, ?)")?
+            .execute((self.row(id), bytes))?;
+        Ok(())
+    }
+
+    fn mark(&self, applied: i64) -> Result<()> {
+        self.db.execute("UPDATE caches SET applied = ? WHERE id = ?", (applied, self.id))?;
+        Ok(())
+    }
+}
+
+impl Pages for Cache<'_> {
+    fn scan(&self, ids: RangeInclusive<PageId>, visit: VisitPage<'_>) -> Result<(), Fault> {
+        Ok(self.visit(ids, visit)?)
+    }
+
+    fn save(&mut self, id: PageId, bytes: Vec<u8>) -> Result<(), Fault> {
+        Ok(self.store(id, &bytes)?)
+    }
+}
+
+impl<'a> View<'a> {
+    fn cache_name(&self, projection: &dyn Projection) -> String {
+        let origins: Vec<_> =
+            self.origins.iter().map(|origin| origin.as_str().as_bytes()).collect();
+        format!("{} {}", projection.name(), Digest::of_parts(&origins).short())
+    }
+
+    /// The cache made under the present rules, and the last event applied to it.
+    fn cache(&self, projection: &dyn Projection) -> Result<Option<(Cache<'a>, i64)>> {
+        let db = &self.ledger.db;
+        let mut select =
+            db.prepare_cached("SELECT id, applied FROM caches WHERE name = ? AND rules = ?")?;
+        let key = (self.cache_name(projection), projection.rules());
+        Ok(select
+            .query_row(key, |row| Ok((Cache { db, id: row.get(0)? }, row.get(1)?)))
+            .optional()?)
+    }
+
+    fn current(&self, projection: &dyn Projection) -> Result<Option<Cache<'a>>> {
+        let newest = self.ledger.newest_row(projection.kind())?;
+        let is_current = |applied: i64| applied == newest && self.up_to.is_none();
+        Ok(self.cache(projection)?.filter(|cache| is_current(cache.1)).map(|cache| cache.0))
+    }
+
+    /// The projection's cache if it is up to date. This never writes or waits.
+    pub fn cached(&self, projection: &dyn Projection) -> Result<Option<Box<dyn Pages + 'a>>> {
+        Ok(self.current(projection)?.map(|cache| Box::new(cache) as _))
+    }
+
+    pub(super) fn refresh(&self, projection: &dyn Projection) -> Result<Cache<'a>> {
+        if let Some(cache) = self.current(projection)? {
+            return Ok(cache);
+        }
+        self.ledger.write(|| {
+            let (mut cache, applied) = match self.cache(projection)? {
+                Some(found) => found,
+                None => (self.empty_cache(projection)?, 0),
+            };
+            let mut unseen = self.clone();
+            unseen.after = applied;
+            projection.fold(&unseen, &mut cache)?;
+            cache.mark(self.ledger.newest_row(projection.kind())?)?;
+            Ok(cache)
+        })
+    }
+
+    fn empty_cache(&self, projection: &dyn Projection) -> Result<Cache<'a>> {
+        let db = &self.ledger.db;
+        let sql = "INSERT INTO caches (name, rules, applied) VALUES (?1, ?2, 0)
+                   ON CONFLICT (name) DO UPDATE SET rules = ?2, applied = 0 RETURNING id";
+        let id =
+            db.query_row(sql, (self.cache_name(projection), projection.rules()), |row| row.get(0))?;
+        let cache = Cache { db, id };
+        let rows = (cache.row(0), cache.row((1 << PAGE_BITS) - 1));
+        db.execute("DELETE FROM cache_pages WHERE id BETWEEN ? AND ?", rows)?;
+        Ok(cache)
+    }
+}
+
+impl Ledger {
+    fn newest_row(&self, kind: &str) -> Result<i64> {
+        let mut select =
+            self.db.prepare_cached("SELECT ifnull(max(id), 0) FROM events WHERE kind = ?")?;
+        Ok(select.query_row([kind], |row| row.get(0))?)
+    }
+
+    /// Appends the records of `candidates` that change the projection, and returns how many did.
+    pub fn absorb<F: BulkFold>(&self, fold: &F, candidates: Vec<F::Event>) -> Result<usize> {
+        let mut batch: Batch<_> =
+            candidates.into_iter().map(|event| (self.origin.clone(), event)).collect();
+        self.write(|| {
+            let mut cache = self.local_view().refresh(fold)?;
+            fold.apply(&mut cache, &mut batch)?;
+            let mut records = 0;
+            for (_, event) in batch.into_iter().filter(|(_, event)| event.records() > 0) {
+                records += event.records();
+                self.append(&event)?;
+            }
+            cache.mark(self.newest_row(fold.kind())?)?;
+            Ok(records)
+        })
+    }
+
+    /// Drops every cache. The next report folds its projection again from the events.
+    pub fn drop_caches(&self) -> Result<()> {
+        self.write(|| Ok(self.db.execute_batch("DELETE FROM caches; DELETE FROM cache_pages")?))
+    }
+}
