@@ -3,6 +3,11 @@
 
 mod clients;
 mod handoff;
+mod import;
+mod ledger;
+mod logs;
+mod savings;
 mod schemas;
 mod scripted;
 mod support;
+mod usage;

@@ -1,0 +1,35 @@
+//! Times token-harness beside its peers, in one run and on the same made-up data.
+//!
+//! `cargo bench` runs every job; `cargo bench -- history savings` runs those. `--large` adds the
+//! inputs of ten times the usual size, which need 12 GB of disk. `.ci/install` provides the peers.
+
+mod bench;
+mod history;
+mod savings;
+
+use bench::Bench;
+
+type Job = fn(&Bench);
+
+#[rustfmt::skip]
+const JOBS: &[(&str, Job)] = &[
+    ("history", history::run),
+    ("savings", savings::run),
+];
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    // `cargo test --all-targets` runs this too, without the flag.
+    if !arguments.iter().any(|argument| argument == "--bench") {
+        return;
+    }
+    let named: Vec<_> = arguments.iter().filter(|argument| !argument.starts_with('-')).collect();
+    let bench = Bench::new(arguments.iter().any(|argument| argument == "--large"));
+    println!("| Job | token-harness | Peak memory | Compared with | Its time | Ratio |");
+    println!("|---|--:|--:|---|--:|--:|");
+    for (name, job) in JOBS {
+        if named.is_empty() || named.iter().any(|wanted| wanted == name) {
+            job(&bench);
+        }
+    }
+}
