@@ -104,7 +104,7 @@ pub fn time(runs: usize, mut prepare: impl FnMut() -> Command) -> Timing {
     let mut run = || {
         let mut command = prepare();
         let start = Instant::now();
-        let ended = command.spawn().and_then(|mut child| child.wait4()).unwrap();
+        let ended = command.spawn().and_then(|child| child.wait4()).unwrap();
         assert!(ended.status.success(), "{command:?} failed");
         (start.elapsed(), ended.rusage.maxrss)
     };
