@@ -29,6 +29,8 @@ pub enum Exit {
     Dirty,
     NeedsApproval,
     Unsupported,
+    /// A gate has no current evidence, which is never a pass.
+    Unknown,
 }
 
 /// An [`Exit`] in one word.
@@ -51,6 +53,7 @@ impl Exit {
             Self::Ok => Status::Ok,
             Self::Failed | Self::Usage | Self::Restored | Self::Dirty => Status::Error,
             Self::Problems => Status::Problems,
+            Self::Unknown => Status::Blocked,
             Self::Conflict | Self::Stale | Self::NeedsApproval | Self::Unsupported => {
                 Status::Blocked
             }

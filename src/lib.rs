@@ -1,8 +1,10 @@
 //! Everything in token-harness that touches the world. `docs/architecture.md` is the map.
 
 pub mod agents;
+pub mod budget;
 pub mod cli;
 pub mod config;
+pub mod context;
 pub mod error;
 pub mod host;
 pub mod import;

@@ -6,6 +6,7 @@
 mod bench;
 mod history;
 mod savings;
+mod statusline;
 
 use bench::Bench;
 
@@ -15,6 +16,7 @@ type Job = fn(&Bench);
 const JOBS: &[(&str, Job)] = &[
     ("history", history::run),
     ("savings", savings::run),
+    ("statusline", statusline::run),
 ];
 
 fn main() {

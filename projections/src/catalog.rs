@@ -8,6 +8,8 @@ use crate::log::{Fault, decode};
 
 #[rustfmt::skip]
 pub const KINDS: &[Kind] = &[
+    Kind::of::<crate::allowance::AllowanceObserved>(),
+    Kind::of::<crate::mcp::McpProbed>(),
     Kind::of::<crate::machines::MachineChanged>(),
     Kind::of::<crate::names::NamesRecorded>(),
     Kind::of::<crate::savings::ReductionsImported>(),

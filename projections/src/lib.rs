@@ -3,14 +3,18 @@
 //! Nothing here reads a file, a clock or the environment. Events arrive through [`log::Log`] and
 //! `now` is an argument, so a ledger and a bundle give the same report.
 
+pub mod advice;
+pub mod allowance;
 pub mod catalog;
 pub mod chain;
+pub mod context;
 pub mod event;
 pub mod explain;
 pub mod handoff;
 pub mod ids;
 pub mod log;
 pub mod machines;
+pub mod mcp;
 pub mod names;
 pub mod period;
 pub mod prices;

@@ -9,8 +9,10 @@ use projections::ids::Harness;
 
 use crate::host::Host;
 
+pub mod allowance;
 pub mod claude;
 pub mod codex;
+pub mod context;
 pub mod hooks;
 pub mod usage;
 
@@ -19,6 +21,8 @@ pub const AGENTS: [&dyn Agent; 2] = [&claude::Claude, &codex::Codex];
 #[rustfmt::skip]
 pub trait Agent:
     Sync
+    + allowance::Metered
+    + context::Inspect
     + hooks::Hooks
     + usage::UsageLogs
 {

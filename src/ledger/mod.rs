@@ -33,6 +33,8 @@ const FILE: &str = "ledger.db";
 const FORMAT: u32 = 1;
 /// How long a writer waits for another.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// Enough for another process to open or close the file, which shuts readers out for an instant.
+const BLINK: Duration = Duration::from_millis(20);
 
 /// An open ledger. As a [`projections::log::Log`] it yields this machine's events only, so another
 /// machine's can never decide anything here.
@@ -58,6 +60,23 @@ impl Ledger {
         Self::open_file(host, &path)
     }
 
+    /// Like [`Ledger::open`], but it and every write fail with `ledger-busy` rather than wait.
+    pub fn open_without_waiting(host: &Host) -> Result<Self> {
+        let path = Self::path_for(host);
+        if !exists(&path) {
+            files::create_private_dir(&host.state_dir())?;
+            let busy = || Error::new(Exit::Conflict, "ledger-busy", "The ledger is being created.");
+            let _creating =
+                Lock::attempt(&host.state_dir().join("create.lock"))?.ok_or_else(busy)?;
+            if !exists(&path) {
+                create(&path, &Identity::random())?;
+            }
+        }
+        let ledger = Self::open_within(host, &path, BLINK)?;
+        ledger.wait_at_most(Duration::ZERO)?;
+        Ok(ledger)
+    }
+
     /// Opens the host's ledger if there is one, and creates nothing.
     pub fn open_existing(host: &Host) -> Result<Option<Self>> {
         let path = Self::path_for(host);
@@ -69,10 +88,14 @@ impl Ledger {
     }
 
     fn open_file(host: &Host, path: &Path) -> Result<Self> {
+        Self::open_within(host, path, PATIENCE)
+    }
+
+    fn open_within(host: &Host, path: &Path, patience: Duration) -> Result<Self> {
         let open = || -> Result<Self> {
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
             let db = Connection::open_with_flags(path, flags)?;
-            db.busy_timeout(PATIENCE)?;
+            db.busy_timeout(patience)?;
             let format: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
             if format > FORMAT {
                 let message = format!("The ledger has format {format}, from a newer release.");

@@ -14,10 +14,14 @@ use crate::report::Books;
 pub mod history;
 pub mod rtk;
 
+mod allowance;
+
 /// The steps that fill the sample home, in order.
 #[rustfmt::skip]
 const STEPS: &[fn(&Host) -> Result<()>] = &[
     write_records,
+    allowance::readings,
+    allowance::context,
 ];
 
 /// Turns `host` into a fresh sample home, which lasts as long as the returned directory. It has no

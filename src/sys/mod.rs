@@ -5,3 +5,4 @@ pub mod process;
 pub mod random;
 pub mod repo;
 pub mod rpc;
+pub mod tail;

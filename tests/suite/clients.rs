@@ -70,6 +70,39 @@ impl Home {
         self.var("ANTHROPIC_API_KEY", "").var("CLAUDE_CODE_OAUTH_TOKEN", "sk-ant-oat01-scripted")
     }
 
+    /// Signs Codex in to a made-up ChatGPT account at `model`. This writes `config.toml`.
+    pub fn with_codex_subscription(self, model: &ScriptedModel) -> Self {
+        // Unsigned, with the claims `exp` (2100), `email`, and a plan and account id.
+        const TOKEN: &str = concat!(
+            "eyJhbGciOiJub25lIn0.eyJleHAiOjQxMDI0NDQ4MDAsImVtYWlsIjoiZGV2QGV4YW1wbGUuY29tIiwi",
+            "aHR0cHM6Ly9hcGkub3BlbmFpLmNvbS9hdXRoIjp7ImNoYXRncHRfcGxhbl90eXBlIjoicGx1cyIsImNo",
+            "YXRncHRfYWNjb3VudF9pZCI6InNjcmlwdGVkIn19.none",
+        );
+        let tokens = serde_json::json!({
+            "id_token": TOKEN, "access_token": TOKEN, "refresh_token": "none", "account_id": "scripted",
+        });
+        let auth = serde_json::json!({
+            "auth_mode": "chatgpt", "last_refresh": self.host().now(), "tokens": tokens,
+        });
+        self.write(".codex/auth.json", auth.to_string());
+        self.write(
+            ".codex/config.toml",
+            format!("chatgpt_base_url = '{}/backend-api/'", model.url()),
+        );
+        self.var("CODEX_API_KEY", "")
+    }
+
+    /// A shell script on this home's `PATH`, for a program that cannot be had or must misbehave.
+    #[cfg(unix)]
+    pub fn stand_in(&self, name: &str, script: &str) {
+        use std::os::unix::fs::PermissionsExt;
+        // Another thread's child could hold a file open that we wrote, so a shell writes it.
+        let (mut write, path) = (self.command("sh"), self.path("bin").join(name));
+        write.args(["-c", r#"printf '#!/bin/sh\n%s\n' "$1" > "$0""#]).arg(&path).arg(script);
+        succeed(write);
+        std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
     /// Puts real programs on this home's `PATH`.
     pub fn with_programs(self, names: &[&str]) -> Self {
         for name in names {

@@ -1,13 +1,18 @@
 //! All integration tests, in one binary so that they link once. Those marked `#[ignore]` need the
 //! real clients or a browser; `.ci/run` installs these and runs them.
 
+mod budget;
 mod clients;
+mod context;
 mod handoff;
 mod import;
 mod ledger;
 mod logs;
+mod mcp;
+mod policy;
 mod savings;
 mod schemas;
 mod scripted;
+mod statusline;
 mod support;
 mod usage;

@@ -33,7 +33,7 @@ struct Installation {
     install_path: PathBuf,
 }
 
-fn managed_settings() -> PathBuf {
+pub(super) fn managed_settings() -> PathBuf {
     let dir = match std::env::consts::OS {
         "macos" => "/Library/Application Support/ClaudeCode",
         "windows" => r"C:\Program Files\ClaudeCode",
@@ -95,13 +95,17 @@ impl Hooks for Claude {
     }
 }
 
-/// A plugin's `hooks/hooks.json`, and the tables that its manifest holds or names.
-fn plugin_hooks(config_dir: &Path, id: &str) -> Vec<(PathBuf, Map<String, Value>)> {
+/// Where an installed plugin lies.
+pub(super) fn plugin_root(config_dir: &Path, id: &str) -> Option<PathBuf> {
     let installed =
         read_json::<InstalledPlugins>(&config_dir.join("plugins/installed_plugins.json"));
     let listed = installed.ok().flatten().and_then(|mut it| it.plugins.remove(id)?.pop());
-    let root = listed.map(|it| it.install_path).or_else(|| cached_plugin(config_dir, id));
-    let Some(root) = root else { return Vec::new() };
+    listed.map(|it| it.install_path).or_else(|| cached_plugin(config_dir, id))
+}
+
+/// A plugin's `hooks/hooks.json`, and the tables that its manifest holds or names.
+fn plugin_hooks(config_dir: &Path, id: &str) -> Vec<(PathBuf, Map<String, Value>)> {
+    let Some(root) = plugin_root(config_dir, id) else { return Vec::new() };
     let manifest = root.join(".claude-plugin/plugin.json");
     let declared =
         read_json::<Value>(&manifest).ok().flatten().unwrap_or_default()["hooks"].clone();

@@ -1,16 +1,46 @@
 //! Claude Code.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use projections::ids::Harness;
 
 use super::Agent;
 use crate::host::Host;
 
+mod allowance;
+mod cclimits;
+mod context;
 mod hooks;
+mod instructions;
+mod mcp;
+pub mod status_input;
 mod usage;
 
 pub struct Claude;
+
+/// Claude Code cuts the name of a project's folder here, and adds a hash.
+const SLUG_LIMIT: usize = 200;
+
+impl Claude {
+    /// `.claude.json`, which moves into the config directory when that is given.
+    fn state_file(&self, host: &Host) -> PathBuf {
+        let dir = host.path_var("CLAUDE_CONFIG_DIR").unwrap_or_else(|| host.home().to_owned());
+        dir.join(".claude.json")
+    }
+
+    /// The folder with the transcripts and memory of sessions that started in `dir`.
+    fn project_state_dir(&self, host: &Host, dir: &Path) -> Option<PathBuf> {
+        let projects = self.config_dir(host).join("projects");
+        let slug = dir.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        if slug.len() <= SLUG_LIMIT {
+            return Some(projects.join(slug));
+        }
+        let mut folders = projects.read_dir().ok()?.flatten();
+        let found =
+            folders.find(|it| it.file_name().to_string_lossy().starts_with(&slug[..SLUG_LIMIT]));
+        found.map(|folder| folder.path())
+    }
+}
 
 impl Agent for Claude {
     fn harness(&self) -> Harness {

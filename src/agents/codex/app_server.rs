@@ -14,10 +14,15 @@ use crate::sys::rpc::{Failure, Peer};
 
 /// Starts and greets the server, ready for [`Peer::request`]. `limit` covers the whole exchange.
 pub fn connect(host: &Host, limit: Duration) -> Result<Peer, Failure> {
+    connect_with(host, &[], limit)
+}
+
+/// Like [`connect`], with flags for `codex app-server`.
+pub fn connect_with(host: &Host, flags: &[&str], limit: Duration) -> Result<Peer, Failure> {
     let program = host.which(Codex.program());
     let program = program.ok_or_else(|| Failure::NotStarted(ErrorKind::NotFound.into()))?;
     let mut command = host.command(program);
-    command.arg("app-server");
+    command.arg("app-server").args(flags);
     let mut server = Peer::start(command, limit)?;
     let client = json!({ "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") });
     server.request::<IgnoredAny>("initialize", json!({ "clientInfo": client }))?;

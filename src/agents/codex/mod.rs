@@ -7,7 +7,10 @@ use projections::ids::Harness;
 use super::Agent;
 use crate::host::Host;
 
+mod allowance;
 pub mod app_server;
+mod context;
+mod recent;
 
 mod hooks;
 mod usage;

@@ -3,13 +3,17 @@
 use super::registry::{Entry, Group};
 
 mod apply;
+mod budget;
+mod context;
 mod evidence;
 mod handoff;
 mod history;
 mod log;
+mod optimize;
 mod plan;
 mod savings;
 mod schema;
+mod statusline;
 mod sync;
 
 /// What the bare program runs.
@@ -34,6 +38,11 @@ pub const COMMANDS: &[Entry] = &[
     Entry::of::<log::Export>("log export", Group::Evidence),
     Entry::of::<log::Rebuild>("log rebuild", Group::Evidence),
     Entry::of::<log::Recover>("log recover", Group::Evidence),
+    Entry::of::<budget::Show>("budget", Group::Everyday),
+    Entry::of::<optimize::Advise>("optimize", Group::Advice),
+    Entry::of::<context::Show>("context", Group::Advice),
+    Entry::of::<context::Mcp>("mcp", Group::Advice),
+    Entry::of::<statusline::Print>("statusline", Group::Plumbing),
     Entry::of::<schema::List>("schema list", Group::Evidence),
     Entry::of::<schema::Show>("schema show", Group::Evidence),
 ];

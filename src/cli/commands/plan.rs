@@ -1,5 +1,6 @@
 //! `plan`, and the text of any plan's preview.
 
+use projections::advice::{Profile, TaskClass};
 use projections::ids::Harness;
 
 use crate::cli::args::one_of;
@@ -9,6 +10,8 @@ use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::setup::proposals::agent_skill::AgentSkill;
 use crate::setup::proposals::keep_history::KeepHistory;
+use crate::setup::proposals::native_policy::NativePolicy;
+use crate::setup::proposals::statusline::StatusLine;
 use crate::setup::{self, FileDiff, Preview, Proposal};
 
 /// Preview a change to your agents' settings; by default, wiring the installed optimizers
@@ -23,6 +26,20 @@ pub struct Plan {
     /// Import usage whenever a session ends, before the agent deletes its logs
     #[arg(long, group = "kind")]
     keep_history: bool,
+    /// Install the status line, which also records Claude Code's allowance
+    #[arg(long, group = "kind")]
+    statusline: bool,
+    /// Set a lasting effort and verbosity in each agent's own settings
+    #[arg(long, group = "kind")]
+    native_policy: bool,
+    /// The kind of work that the policy is for
+    #[arg(long, value_name = "CLASS", default_value = "standard", requires = "native_policy")]
+    #[arg(value_parser = one_of::<TaskClass>(), ignore_case = true)]
+    task: TaskClass,
+    /// How the policy weighs cost against quality
+    #[arg(long, default_value = "balanced", requires = "native_policy")]
+    #[arg(value_parser = one_of::<Profile>(), ignore_case = true)]
+    profile: Profile,
 }
 
 impl Command for Plan {
@@ -34,6 +51,13 @@ impl Command for Plan {
         let mut proposals: Vec<&dyn Proposal> = Vec::new();
         if self.agent_skill {
             proposals.push(&AgentSkill);
+        }
+        if self.statusline {
+            proposals.push(&StatusLine);
+        }
+        let policy = NativePolicy { task: self.task, profile: self.profile };
+        if self.native_policy {
+            proposals.push(&policy);
         }
         if self.keep_history {
             proposals.push(&KeepHistory);

@@ -2,3 +2,5 @@
 
 pub mod agent_skill;
 pub mod keep_history;
+pub mod native_policy;
+pub mod statusline;

@@ -1,0 +1,187 @@
+//! Choosing the effort and verbosity for a task.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use super::{Profile, TaskClass};
+use crate::allowance::budget::BudgetState;
+use crate::context::Level;
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Effort {
+    Minimal,
+    Low,
+    Medium,
+    High,
+    XHigh,
+    Max,
+}
+
+impl Effort {
+    /// Each class starts one level above the one before, and each profile likewise.
+    fn usual(task: TaskClass, profile: Profile) -> Self {
+        Self::VARIANTS[task as usize + profile as usize]
+    }
+
+    fn step(self, by: isize) -> Self {
+        *Self::VARIANTS.get((self as usize).saturating_add_signed(by)).unwrap_or(&self)
+    }
+}
+
+/// What holds only for now. A lasting preference must not depend on it.
+#[derive(Debug, Clone, Copy)]
+pub struct Passing {
+    pub budget: BudgetState,
+    pub pressure: Level,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Question<'a> {
+    pub task: TaskClass,
+    pub profile: Profile,
+    /// The levels that the agent can be given.
+    pub supported: &'a [Effort],
+    pub has_verbosity: bool,
+    /// `None` for a lasting preference.
+    pub passing: Option<Passing>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Reason {
+    /// A kebab-case name that never changes.
+    pub code: &'static str,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Choice {
+    /// Null if the agent has no level at or above the floor.
+    pub effort: Option<Effort>,
+    /// The least that this class of task should ever get.
+    pub floor: Effort,
+    /// Null to leave it as it is.
+    pub verbosity: Option<&'static str>,
+    /// The steps that led to the effort, in order.
+    pub reasons: Vec<Reason>,
+}
+
+pub fn choose(question: Question<'_>) -> Choice {
+    let Question { task, profile, supported, has_verbosity, passing } = question;
+    let floor = Effort::usual(task, Profile::Economy);
+    let mut wanted = Effort::usual(task, profile);
+    let mut reasons = Vec::new();
+    let mut because = |code, message: String| reasons.push(Reason { code, message });
+    because("usual", format!("{wanted} suits a {task} task under the {profile} profile"));
+
+    match passing {
+        Some(Passing { budget, .. }) if budget.is_pressured() => {
+            wanted = wanted.step(-1);
+            because("allowance-short", format!("one step down, since the budget is {budget}"));
+        }
+        Some(Passing { budget: BudgetState::UseHeadroom, pressure: Level::High }) => {
+            because("context-heavy", "no step up, since context pressure is high".to_owned());
+        }
+        Some(Passing { budget: BudgetState::UseHeadroom, .. }) => {
+            wanted = wanted.step(1);
+            because("headroom", "one step up, since unused allowance is about to lapse".to_owned());
+        }
+        _ => {}
+    }
+
+    let allowed = supported.iter().copied().filter(|level| *level >= floor);
+    let effort = allowed.min_by_key(|level| ((*level as usize).abs_diff(wanted as usize), *level));
+    match effort {
+        None => because("unsupported", format!("no level from {floor} up is available")),
+        Some(_) if wanted < floor => {
+            because("floor", format!("a {task} task needs at least {floor}"))
+        }
+        Some(level) if level != wanted => {
+            because("nearest", format!("{level} is the nearest level that is available"));
+        }
+        Some(_) => {}
+    }
+
+    let conserving = passing.is_some_and(|passing| passing.budget == BudgetState::Conserve);
+    let terse = task <= TaskClass::Standard && (profile == Profile::Economy || conserving);
+    Choice { effort, floor, verbosity: (has_verbosity && terse).then_some("low"), reasons }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use {BudgetState as Budget, Effort::*, Profile::*, TaskClass::*};
+
+    fn lasting(task: TaskClass, profile: Profile) -> Question<'static> {
+        Question { task, profile, supported: Effort::VARIANTS, has_verbosity: true, passing: None }
+    }
+
+    fn during(task: TaskClass, profile: Profile, budget: Budget, pressure: Level) -> Choice {
+        choose(Question { passing: Some(Passing { budget, pressure }), ..lasting(task, profile) })
+    }
+
+    #[test]
+    fn each_class_and_profile_has_its_usual_effort() {
+        let row =
+            |task| [Economy, Balanced, Quality].map(|it| choose(lasting(task, it)).effort.unwrap());
+        let table = [
+            [Minimal, Low, Medium],
+            [Low, Medium, High],
+            [Medium, High, XHigh],
+            [High, XHigh, Max],
+        ];
+        assert_eq!([Mechanical, Standard, Hard, Critical].map(row), table);
+    }
+
+    #[test]
+    fn the_budget_moves_effort_one_step_but_never_below_the_floor() {
+        for (task, profile, budget, pressure, expected) in [
+            (Hard, Balanced, Budget::Conserve, Level::Low, Medium),
+            (Hard, Balanced, Budget::WaitForReset, Level::Low, Medium),
+            (Hard, Economy, Budget::Conserve, Level::Low, Medium),
+            (Hard, Balanced, Budget::Unknown, Level::Low, High),
+            (Hard, Balanced, Budget::UseHeadroom, Level::Moderate, XHigh),
+            (Hard, Balanced, Budget::UseHeadroom, Level::High, High),
+            (Critical, Quality, Budget::UseHeadroom, Level::Low, Max),
+        ] {
+            assert_eq!(during(task, profile, budget, pressure).effort, Some(expected));
+        }
+    }
+
+    #[test]
+    fn the_nearest_supported_level_wins_and_the_lower_on_a_tie() {
+        let among =
+            |task, supported| choose(Question { supported, ..lasting(task, Balanced) }).effort;
+        assert_eq!(among(Standard, &[High, Low]), Some(Low));
+        assert_eq!(among(Hard, &[Low, Max]), Some(Max));
+        assert_eq!(among(Critical, &[Low, Medium]), None);
+    }
+
+    #[test]
+    fn verbosity_is_low_only_for_easy_tasks_that_should_be_cheap() {
+        let verbosity = |task, profile, budget| during(task, profile, budget, Level::Low).verbosity;
+        assert_eq!(verbosity(Standard, Economy, Budget::Balanced), Some("low"));
+        assert_eq!(verbosity(Standard, Quality, Budget::Conserve), Some("low"));
+        assert_eq!(verbosity(Standard, Balanced, Budget::Balanced), None);
+        assert_eq!(verbosity(Hard, Economy, Budget::Conserve), None);
+        let without = Question { has_verbosity: false, ..lasting(Standard, Economy) };
+        assert_eq!(choose(without).verbosity, None);
+    }
+}

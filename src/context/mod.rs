@@ -1,0 +1,89 @@
+//! What each agent would carry into a session that starts now, and advice on it. No report here
+//! holds a file's content.
+
+use projections::context::{Instructions, Level, Load, Setting, Skill};
+use projections::ids::Harness;
+use projections::mcp::Inventory;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::agents::context::{Inspection, Preferences, Reader};
+use crate::agents::{AGENTS, Agent};
+use crate::error::Result;
+use crate::host::Host;
+use crate::setup::chosen_agents;
+
+pub mod mcp;
+pub mod optimize;
+mod probe;
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct ContextReport {
+    pub harnesses: Vec<HarnessContext>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Coverage {
+    Observed,
+    /// Some file could not be used; a warning names it.
+    Partial,
+    Absent,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct HarnessContext {
+    pub harness: Harness,
+    pub state: Coverage,
+    pub pressure: Level,
+    #[serde(flatten)]
+    pub carried: Option<Carried>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Carried {
+    pub model: Setting,
+    pub effort: Setting,
+    /// Null if the agent has no such setting.
+    pub verbosity: Option<Setting>,
+    pub instructions: Instructions,
+    pub skills: Vec<Skill>,
+    pub mcp: Inventory,
+    pub load: Load,
+}
+
+pub fn report(host: &Host, only: Option<Harness>) -> Result<ContextReport> {
+    let present = chosen_agents(host, None);
+    let describe = |agent: &dyn Agent| {
+        let harness = agent.harness();
+        if !present.iter().any(|it| it.harness() == harness) {
+            let (state, pressure) = (Coverage::Absent, Level::Unknown);
+            return Ok(HarnessContext { harness, state, pressure, carried: None });
+        }
+        let reader = Reader::new(host);
+        let (carried, _) = carried(&reader, agent)?;
+        let state = if reader.met_fault() { Coverage::Partial } else { Coverage::Observed };
+        Ok(HarnessContext {
+            harness,
+            state,
+            pressure: carried.load.pressure(),
+            carried: Some(carried),
+        })
+    };
+    let agents = AGENTS.into_iter().filter(|it| only.is_none_or(|only| it.harness() == only));
+    Ok(ContextReport { harnesses: agents.map(describe).collect::<Result<_>>()? })
+}
+
+fn carried(reader: &Reader<'_>, agent: &dyn Agent) -> Result<(Carried, Preferences)> {
+    let Inspection { preferences, instructions, skills, servers } = agent.inspect(reader);
+    let mcp = mcp::inventory(reader.host, agent, &servers)?;
+    let load = Load {
+        instruction_bytes: Some(instructions.loaded_bytes()),
+        budget_percent: instructions.budget_percent(),
+        tools: mcp.eager_tools(),
+        servers: Some(mcp.enabled().count() as u64),
+    };
+    let (model, effort) = (preferences.model.clone(), preferences.effort.clone());
+    let verbosity = preferences.verbosity.clone();
+    Ok((Carried { model, effort, verbosity, instructions, skills, mcp, load }, preferences))
+}

@@ -1,0 +1,93 @@
+//! Advice for the next task, from the allowance and the context. It changes nothing.
+
+use projections::advice::effort::{self, Choice, Passing, Question};
+use projections::advice::{Advice, Profile, Situation, TaskClass};
+use projections::allowance::budget::{Standing, Window, standing};
+use projections::context::{Level, Setting};
+use projections::ids::Harness;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::agents::Agent;
+use crate::agents::allowance::Gap;
+use crate::agents::context::Reader;
+use crate::budget::{self, Reach};
+use crate::error::Result;
+use crate::host::Host;
+use crate::setup::chosen_agents;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Options {
+    pub harness: Option<Harness>,
+    pub task: TaskClass,
+    pub profile: Profile,
+    pub reserve: u8,
+    pub reach: Reach,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Optimized {
+    pub task: TaskClass,
+    pub profile: Profile,
+    pub reserve: u8,
+    pub harnesses: Vec<HarnessAdvice>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct HarnessAdvice {
+    pub harness: Harness,
+    pub budget: Standing,
+    pub windows: Vec<Window>,
+    pub missing: Vec<Gap>,
+    pub context_pressure: Level,
+    pub model: Setting,
+    pub effort: Setting,
+    pub verbosity: Option<Setting>,
+    pub recommended: Choice,
+    /// Most urgent first.
+    pub advice: Vec<Advice>,
+}
+
+pub fn report(host: &Host, options: Options) -> Result<Optimized> {
+    let agents = chosen_agents(host, options.harness).into_iter();
+    let harnesses = agents.map(|agent| advise(host, agent, options)).collect::<Result<_>>()?;
+    let Options { task, profile, reserve, .. } = options;
+    Ok(Optimized { task, profile, reserve, harnesses })
+}
+
+fn advise(host: &Host, agent: &dyn Agent, options: Options) -> Result<HarnessAdvice> {
+    let (Options { task, profile, reserve, reach, .. }, harness) = (options, agent.harness());
+    let allowance = budget::report(host, Some(harness), reserve, reach)?;
+    let budget = standing(&allowance.windows, harness, Some(task), allowance.generated_at);
+    let (carried, preferences) = super::carried(&Reader::new(host), agent)?;
+    let context_pressure = carried.load.pressure();
+    let recommended = effort::choose(Question {
+        task,
+        profile,
+        supported: &preferences.efforts,
+        has_verbosity: carried.verbosity.is_some(),
+        passing: Some(Passing { budget: budget.state, pressure: context_pressure }),
+    });
+    let situation = Situation {
+        standing: &budget,
+        windows: &allowance.windows,
+        load: &carried.load,
+        instructions: &carried.instructions,
+        mcp: &carried.mcp,
+        effort: &carried.effort,
+        verbosity: carried.verbosity.as_ref(),
+    };
+    Ok(HarnessAdvice {
+        harness,
+        advice: situation.advice(&recommended),
+        budget,
+        windows: allowance.windows,
+        missing: allowance.missing,
+        context_pressure,
+        model: carried.model,
+        effort: carried.effort,
+        verbosity: carried.verbosity,
+        recommended,
+    })
+}

@@ -1,0 +1,88 @@
+//! `plan --native-policy`: a lasting effort and verbosity, in the agent's own settings.
+
+use projections::advice::effort::{self, Question};
+use projections::advice::{Profile, TaskClass};
+use projections::context::Setting;
+
+use crate::agents::Agent;
+use crate::agents::context::{Preference, Preferences, Reader};
+use crate::error::{Diagnostic, Result};
+use crate::host::Host;
+use crate::setup::{Draft, Owner, Proposal};
+
+pub struct NativePolicy {
+    pub task: TaskClass,
+    pub profile: Profile,
+}
+
+impl Proposal for NativePolicy {
+    fn title(&self) -> String {
+        format!("Set effort for {} tasks ({} profile)", self.task, self.profile)
+    }
+
+    fn propose(&self, draft: &mut Draft<'_>, agent: &dyn Agent) -> Result<()> {
+        let now = agent.inspect(&Reader::new(draft.host())).preferences;
+        // The allowance is left out: a passing state must not outlive its window.
+        let choice = effort::choose(Question {
+            task: self.task,
+            profile: self.profile,
+            supported: &now.lasting_efforts,
+            has_verbosity: now.verbosity.is_some(),
+            passing: None,
+        });
+        match choice.effort {
+            Some(effort) => set(draft, agent, &now, &now.effort, Preference::Effort(effort))?,
+            None => draft.unchanged(format!(
+                "{} can keep no effort from {} up.",
+                agent.harness().title(),
+                choice.floor
+            )),
+        }
+        if let Some((level, setting)) = choice.verbosity.zip(now.verbosity.as_ref()) {
+            set(draft, agent, &now, setting, Preference::Verbosity(level))?;
+        }
+        Ok(())
+    }
+}
+
+fn set(
+    draft: &mut Draft<'_>,
+    agent: &dyn Agent,
+    now: &Preferences,
+    setting: &Setting,
+    wanted: Preference,
+) -> Result<()> {
+    let (host, name, key) = (draft.host(), agent.harness().title(), <&str>::from(wanted));
+    if setting.overrides_user() {
+        let origin = origin(host, setting);
+        draft.unchanged(format!("{name}'s {key} is left alone: {origin} overrides your settings."));
+        let message = format!("{origin} overrides {name}'s {key}, so none was planned.");
+        let warning = Diagnostic::warning("setting-overridden", message).subject(agent.harness());
+        host.report(warning.hint("Change or remove it there."));
+        return Ok(());
+    }
+    let value = match wanted {
+        Preference::Effort(effort) => effort.into(),
+        Preference::Verbosity(level) => level,
+    };
+    let (owner, mut changed) = (Owner::new("native-policy", agent.harness()), false);
+    for effect in agent.persist(now, host, wanted) {
+        changed |= draft.add(&owner, effect)?;
+    }
+    if changed {
+        draft.note(format!("From its next session, {name}'s {key} is {value}. The model stays."));
+    } else {
+        draft.unchanged(format!("{name}'s {key} is already {value}."));
+    }
+    Ok(())
+}
+
+/// The variable or file that sets a value.
+pub fn origin(host: &Host, setting: &Setting) -> String {
+    match (&setting.variable, &setting.path) {
+        (Some(variable), Some(path)) => format!("{variable} in {}", host.tilde(path)),
+        (Some(variable), None) => variable.clone(),
+        (None, Some(path)) => host.tilde(path),
+        (None, None) => "the agent's default".to_owned(),
+    }
+}
