@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod budget;
+pub mod bundle;
 pub mod cli;
 pub mod config;
 pub mod context;

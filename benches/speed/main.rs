@@ -4,6 +4,7 @@
 //! inputs of ten times the usual size, which need 12 GB of disk. `.ci/install` provides the peers.
 
 mod bench;
+mod evidence;
 mod history;
 mod savings;
 mod statusline;
@@ -17,6 +18,7 @@ const JOBS: &[(&str, Job)] = &[
     ("history", history::run),
     ("savings", savings::run),
     ("statusline", statusline::run),
+    ("evidence", evidence::run),
 ];
 
 fn main() {

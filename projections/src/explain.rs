@@ -91,13 +91,11 @@ const HISTORY_RULES: [(&str, &str); 4] = [
 pub fn history(log: &dyn Log, usage: &Usage<'_>, query: &Query) -> Result<Explanation, Fault> {
     let mut rows: FxHashMap<_, Vec<Share>> = FxHashMap::default();
     usage.trace(log, &query.filter, |record| {
-        if record.counts {
-            add(
-                rows.entry(query.key(&record.slice)).or_default(),
-                record.header,
-                record.slice.tally.tokens.total() as i64,
-            );
-        }
+        add(
+            rows.entry(query.key(&record.slice)).or_default(),
+            record.header,
+            record.slice.tally.tokens.total() as i64,
+        );
     })?;
     let (names, mut figures) = (query.names(log)?, BTreeMap::<_, Vec<Share>>::new());
     for (key, shares) in rows {
@@ -128,11 +126,10 @@ pub fn savings(
 ) -> Result<Explanation, Fault> {
     let mut figures: BTreeMap<_, Vec<Share>> = BTreeMap::new();
     savings::trace(source, usage, query, |it| {
-        let saved = it.row.before.wrapping_sub(it.row.after) as i64;
         add(
             figures.entry((it.provider, it.exclusion)).or_default(),
             it.header,
-            it.exclusion.map_or(saved, |_| it.row.claimed),
+            it.exclusion.map_or(it.saved(), |_| it.row.claimed),
         );
     })?;
     let key = |provider, exclusion: Option<Exclusion>| {

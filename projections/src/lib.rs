@@ -9,6 +9,7 @@ pub mod catalog;
 pub mod chain;
 pub mod context;
 pub mod event;
+pub mod evidence;
 pub mod explain;
 pub mod handoff;
 pub mod ids;

@@ -152,7 +152,7 @@ impl Rate {
         }
     }
 
-    fn names(&self) -> impl Iterator<Item = &String> {
+    pub fn names(&self) -> impl Iterator<Item = &String> {
         [&self.model].into_iter().chain(&self.aliases)
     }
 }

@@ -1,6 +1,10 @@
 //! Figures as people read them.
 
 use chrono::TimeDelta;
+use chrono_tz::Tz;
+use projections::ids::Timestamp;
+use projections::period::Period;
+use projections::usage::history::Figures;
 
 pub const NOT_MEASURED: &str = "Not measured";
 
@@ -57,6 +61,28 @@ pub fn duration(span: TimeDelta) -> String {
         (0, hours, minutes) => format!("{hours}h {minutes}m"),
         (days, hours, _) => format!("{days}d {hours}h"),
     }
+}
+
+/// `since 2027-01-01`, `from 2027-01-01 09:30 to 2027-01-31`, `all time`
+pub fn period(period: Period, zone: Tz) -> String {
+    let moment = |at: Timestamp, is_end: bool| match at.with_timezone(&zone) {
+        local if local.time() != chrono::NaiveTime::MIN => {
+            local.format("%Y-%m-%d %H:%M").to_string()
+        }
+        local => (local.date_naive() - TimeDelta::days(is_end.into())).to_string(),
+    };
+    match (period.since.map(|at| moment(at, false)), period.until.map(|at| moment(at, true))) {
+        (Some(since), Some(until)) => format!("{since} to {until}"),
+        (Some(since), None) => format!("since {since}"),
+        (None, Some(until)) => format!("up to {until}"),
+        (None, None) => "all time".to_owned(),
+    }
+}
+
+/// A list price, with `+` where some requests have none.
+pub fn price(figures: &Figures) -> String {
+    let mark = if figures.price_complete { "" } else { "+" };
+    figures.list_price_usd.map_or("unknown".to_owned(), |price| usd(price) + mark)
 }
 
 /// A bar of at most `width` cells for a share from 0 to 1. Anything above 0 shows.

@@ -1,7 +1,6 @@
 //! The JSON Schema of everything that we write, generated from the types. `schemas/` holds a copy.
 
 use projections::catalog::KINDS;
-use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 
 use super::commands::COMMANDS;
@@ -15,7 +14,7 @@ pub struct Named {
 
 impl Named {
     pub fn schema(&self) -> Schema {
-        (self.generate)(SchemaSettings::draft2020_12().for_serialize().into_generator())
+        (self.generate)(crate::bundle::schema_generator())
     }
 }
 
@@ -25,6 +24,8 @@ pub fn all() -> Vec<Named> {
         "envelope",
         SchemaGenerator::into_root_schema_for::<Envelope<serde_json::Value>>,
     )];
+    all.push(named("bundle", SchemaGenerator::into_root_schema_for::<crate::bundle::Bundle>));
+    all.push(named("event", SchemaGenerator::into_root_schema_for::<crate::bundle::Entry>));
     all.extend(KINDS.iter().map(|kind| named(&format!("events/{}", kind.name), kind.schema)));
     all.extend(COMMANDS.iter().map(|it| named(&format!("reports/{}", it.name), it.schema)));
     all.sort_by(|a, b| a.name.cmp(&b.name));

@@ -61,10 +61,14 @@ impl Pages for Cache<'_> {
 }
 
 impl<'a> View<'a> {
-    fn cache_name(&self, projection: &dyn Projection) -> String {
+    fn machines_id(&self) -> String {
         let origins: Vec<_> =
             self.origins.iter().map(|origin| origin.as_str().as_bytes()).collect();
-        format!("{} {}", projection.name(), Digest::of_parts(&origins).short())
+        Digest::of_parts(&origins).short()
+    }
+
+    fn cache_name(&self, projection: &dyn Projection) -> String {
+        format!("{} {}", projection.name(), self.machines_id())
     }
 
     /// The cache made under the present rules, and the last event applied to it.
@@ -141,6 +145,18 @@ impl Ledger {
             cache.mark(self.newest_row(fold.kind())?)?;
             Ok(records)
         })
+    }
+
+    /// Drops the caches that cover any other machine.
+    pub(super) fn drop_shared_caches(&self) -> Result<()> {
+        self.db.execute(
+            "DELETE FROM caches WHERE name NOT LIKE '% ' || ?",
+            [self.local_view().machines_id()],
+        )?;
+        let orphans = format!(
+            "DELETE FROM cache_pages WHERE id >> {PAGE_BITS} NOT IN (SELECT id FROM caches)"
+        );
+        Ok(self.db.execute_batch(&orphans)?)
     }
 
     /// Drops every cache. The next report folds its projection again from the events.

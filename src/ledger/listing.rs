@@ -53,8 +53,8 @@ pub struct Shown {
     pub body: Option<Box<RawValue>>,
 }
 
-/// One line of `log export`.
-#[derive(Debug, Serialize, JsonSchema)]
+/// One line of `log export`: a bundle's entry, borrowed.
+#[derive(Debug, Serialize)]
 pub struct Exported<'a> {
     #[serde(flatten)]
     pub header: &'a Header,

@@ -14,13 +14,16 @@ use crate::sys::random;
 mod append;
 mod blobs;
 mod cache;
+pub mod checkpoint;
 mod cursors;
 mod damage;
+mod foreign;
 pub mod listing;
 pub mod naming;
 mod read;
 pub mod recover;
 mod rows;
+pub mod signing;
 pub mod verify;
 mod view;
 

@@ -12,6 +12,9 @@ use serde::Serialize;
 use super::{Ledger, damage, rows};
 use crate::error::{Error, Result};
 
+const RECOVER: &str =
+    "Nothing is appended until you restore the file or run `token-harness log recover`.";
+
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Verification {
@@ -27,6 +30,8 @@ pub struct Verification {
     /// Other machines' events that verified.
     pub foreign_events: u64,
     pub blobs: u64,
+    /// The event that a given checkpoint vouches for; null without one.
+    pub checkpoint_seq: Option<Seq>,
 }
 
 /// The first thing found wrong.
@@ -75,7 +80,9 @@ impl Ledger {
             None => self.file_problem(),
         };
         match &problem {
-            Some(problem) => self.host.report(*self.located(damage::error(problem)).diagnostic),
+            Some(problem) => {
+                self.host.report(*self.located(damage::error(problem).hint(RECOVER)).diagnostic)
+            }
             None => drop(std::fs::remove_file(self.marker())),
         }
         Ok(Verification {
@@ -87,6 +94,7 @@ impl Ledger {
             problem,
             foreign_events: walk.heads.values().map(|head| head.seq).sum(),
             blobs: walk.blobs,
+            checkpoint_seq: None,
         })
     }
 
@@ -175,7 +183,7 @@ impl Verification {
         if !damage::is(&error) {
             return Err(error);
         }
-        host.report((*error.diagnostic).clone());
+        host.report(*error.clone().hint(RECOVER).diagnostic);
         Ok(Self {
             origin: Origin::new("unknown"),
             events: 0,
@@ -185,6 +193,7 @@ impl Verification {
             problem: Some(error.to_string()),
             foreign_events: 0,
             blobs: 0,
+            checkpoint_seq: None,
         })
     }
 }

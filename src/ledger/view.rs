@@ -59,7 +59,7 @@ impl Ledger {
         let matches: Vec<_> =
             known.iter().filter(|origin| origin.as_str().starts_with(&word)).collect();
         match matches[..] {
-            _ if word == "local" => Ok(self.origin.clone()),
+            _ if word == "local" && known.contains(&self.origin) => Ok(self.origin.clone()),
             [origin] => Ok(origin.clone()),
             _ => Err(Error::usage(
                 "unknown-machine",

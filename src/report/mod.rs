@@ -19,6 +19,7 @@ use crate::import::usage::UsageImporter;
 use crate::import::{self, Imported};
 use crate::ledger::{Ledger, Namer, Scope, View};
 
+pub mod flat;
 pub mod history;
 pub mod savings;
 

@@ -66,7 +66,8 @@ pub fn write(home: &Path, spec: &Spec) -> io::Result<Truth> {
     while (author.written as f64) < spec.bytes as f64 * CLAUDE_SHARE {
         author.claude_session()?;
     }
-    while author.written < spec.bytes {
+    author.written = 0;
+    while (author.written as f64) < spec.bytes as f64 * (1.0 - CLAUDE_SHARE) {
         author.codex_session()?;
     }
     Ok(author.truth)

@@ -17,6 +17,19 @@ pub fn read_optional(path: &Path) -> io::Result<Option<Vec<u8>>> {
     }
 }
 
+/// A file's bytes, refused without reading on if there are more than `limit`.
+pub fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    io::Read::read_to_end(&mut io::Read::take(fs_err::File::open(path)?, limit + 1), &mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(naming(
+            path,
+            io::Error::new(ErrorKind::FileTooLarge, format!("over {limit} bytes")),
+        ));
+    }
+    Ok(bytes)
+}
+
 /// Text as an editor saved it: UTF-8, or whatever its byte-order mark says.
 pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()

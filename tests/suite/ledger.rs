@@ -99,7 +99,14 @@ fn one_changed_byte_in_any_column_names_the_event() {
 fn damage_stops_appends_until_the_ledger_is_recovered() {
     let home = home_with_events();
     tamper(&home, "UPDATE events SET body = replace(body, ',7,', ',8,') WHERE seq = 3");
-    insta::assert_snapshot!(home.run(&["log", "verify"]), @r"");
+    insta::assert_snapshot!(home.run(&["log", "verify"]), @"
+    Verification failed at event 3, after 2 events.
+    --- stderr
+    error: Event 3 is damaged: its body does not match its hash.
+      file: ~/state/ledger.db
+      hint: Nothing is appended until you restore the file or run `token-harness log recover`.
+    --- exit 3
+    ");
     home.write(
         ".claude/projects/-work/s2.jsonl",
         lines(&[reply("new", "2026-03-04T10:00:00Z", 5, 7)]),
@@ -159,7 +166,15 @@ fn the_state_is_private() {
 #[test]
 fn the_log_is_filtered_by_kind_time_and_text() {
     let home = home_with_events();
-    insta::assert_snapshot!(home.run(&["log", "--kind", "usage", "-n", "2"]), @r"");
+    insta::assert_snapshot!(home.run(&["log", "--kind", "usage", "-n", "2"]), @"
+    Seq  Appended          Kind            What
+      3  2027-01-02 15:00  usage.imported  Claude Code on 2026-03-02, records: 1
+      4  2027-01-02 15:00  usage.imported  Claude Code on 2026-03-03, records: 1
+    Earlier events match too: add --before 3.
+
+    Next: token-harness log show 4
+    --- exit 0
+    ");
     let found =
         |flags: &[&str]| home.data(&[&["log"], flags].concat())["events"].as_array().unwrap().len();
     assert_eq!(

@@ -2,6 +2,7 @@
 //! real clients or a browser; `.ci/run` installs these and runs them.
 
 mod budget;
+mod bundle;
 mod clients;
 mod context;
 mod handoff;
@@ -10,6 +11,7 @@ mod ledger;
 mod logs;
 mod mcp;
 mod policy;
+mod outside;
 mod savings;
 mod schemas;
 mod scripted;

@@ -38,7 +38,31 @@ fn rtk_is_credited_only_with_what_the_model_could_read() {
     home.copy("usage/claude-code/auto-compact-fork", ".claude");
     let rtk = home.saved();
     assert_eq!((rtk.operations, rtk.saved, rtk.claimed), (57, 19_802, 7_207_096));
-    insta::assert_snapshot!(home.run(&["savings", "--since", "7d"]), @r"");
+    insta::assert_snapshot!(home.run(&["savings", "--since", "7d"]), @"
+    Savings, since 2026-12-26 15:00, all projects
+
+    RTK
+      Saved about 19,802 tokens of tool output (estimated at 4 bytes a token)
+      Share     10.3% of your 193k new input tokens in this period
+      Output    28,385 to 8,583 tokens, 69.8% of that output saved
+      Commands  57: 28 shrank, 10 unchanged, 4 grew, 15 excluded
+      Losses    40 tokens added by those that grew, already subtracted
+      Claimed   7,207,096 tokens, by RTK's own count
+
+      Excluded from the saving                             Commands    Claimed
+      so long that the agent would have cut it anyway             9  7,180,747
+      measured against a whole file, not what was printed         6      6,535
+      RTK's records include commands typed in a terminal, which no model read.
+
+    Effect on whole tasks
+      Allowance  Not measured: needs the same tasks run with and without it
+      API cost   Not measured: needs the billed tokens of such pairs
+      Quality    Not measured: needs a pass or fail for each run
+      Shorter output is not yet a smaller bill. Only paired runs can show that.
+
+    Next: token-harness history
+    --- exit 0
+    ");
     assert_eq!(home.data(&["metrics"])["providers"], json!([]));
     assert_eq!(
         home.data(&["metrics", "--project", "/home/dev/proj"])["providers"][0]["unit"],

@@ -290,21 +290,63 @@ fn the_users_prices_apply_however_the_file_was_saved() {
     let mut row = reply("m1", DAY_1, 1_000_000, 0);
     row["message"]["model"] = json!("=my-model");
     home.write(TRANSCRIPT, lines(&[row, reply("m2", DAY_1, 1_000_000, 0)]));
-    insta::assert_snapshot!(home.run(&["history", "--by", "MODEL", "--csv"]), @r"");
+    insta::assert_snapshot!(home.run(&["history", "--by", "MODEL", "--csv"]), @"
+    key,requests,input,cacheRead,cacheWrite,output,listPriceUsd,priceComplete
+    claude-sonnet-4-6,1,1000000,0,0,0,3,true
+    '=my-model,1,1000000,0,0,0,,false
+    --- stderr
+    warning: Some requests to `=my-model` have no known price, so the total price is incomplete.
+      file: ~/state/config.toml
+      hint: Add its rates to that file, under [[prices]].
+    --- exit 0
+    ");
     home.write(
         "state/config.toml",
         "\u{feff}\r\n[[prices]]\r\nmodel = '=My-Model'\r\ninput = 2\r\n",
     );
     assert_eq!(home.history(By::Day).totals.list_price_usd, Some(5.0));
     home.write("state/config.toml", "[[prices]]\nmodel = 'x'\ninput = -2\n");
-    insta::assert_snapshot!(home.run(&["history"]), @r"");
+    insta::assert_snapshot!(home.run(&["history"]), @"
+    --- stderr
+    error: Line 3 is not valid: expected 0 to 100000.
+      file: ~/state/config.toml
+      hint: Correct that line, then run this again.
+    --- exit 2
+    ");
 }
 
 #[test]
 fn history_as_text() {
     let home = Home::new();
-    insta::assert_snapshot!(home.run(&["history"]), @r"");
+    insta::assert_snapshot!(home.run(&["history"]), @"
+    No usage found (all time). Looked in:
+      ~/.claude/projects
+      ~/.codex/sessions
+      ~/.codex/archived_sessions
+    Run Claude Code or Codex once, or set CLAUDE_CONFIG_DIR or CODEX_HOME if they
+    keep their logs elsewhere.
+
+    Next: token-harness history --demo
+    --- exit 0
+    ");
     home.copy("usage/claude-code/web-search", ".claude");
     home.copy("usage/codex/model-change", ".codex");
-    insta::assert_snapshot!(home.run(&["history", "--by", "model", "--since", "7d"]), @r"");
+    insta::assert_snapshot!(home.run(&["history", "--by", "model", "--since", "7d"]), @"
+    Usage by model, since 2026-12-26 15:00 (UTC)
+
+    Model            Requests  Input  Cached  Written  Output  Price
+    claude-opus-5-6         2      6   6,400    7,100      60  $0.04  █████████
+    gpt-5.5                 1  4,000       0        0     400  $0.03  ███████▋
+    gpt-6.3-astra           2  2,100     900        0     300  $0.03  ███████
+    Total                   5  6,106   7,300    7,100     760  $0.10
+
+    Input is uncached; Cached and Written are cache reads and writes. Price is an
+    estimate at API list prices of 2027-01-02, not a bill.
+    Not in the table: 14,600 tokens that the client's own totals show beyond its
+    request records (web searches, titles, cut replies).
+    Trend: unknown until each of the last two weeks has 3 active days.
+
+    Next: token-harness savings --since 7d
+    --- exit 0
+    ");
 }

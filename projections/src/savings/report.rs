@@ -60,6 +60,17 @@ pub enum Class {
     EndToEndBilled,
 }
 
+impl Class {
+    pub fn basis(self) -> &'static str {
+        match self {
+            Self::ExactLocal => "counted exactly",
+            Self::EstimatedLocal => "estimated at 4 bytes a token",
+            Self::Counterfactual => "an upper bound, not a saving",
+            Self::EndToEndBilled => "billed usage of paired runs",
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ProviderSavings {
@@ -261,6 +272,17 @@ pub struct Judged<'a> {
     pub unit: Unit,
     pub row: &'a Reduction,
     pub exclusion: Option<Exclusion>,
+}
+
+impl Judged<'_> {
+    /// What it adds to the credited figure.
+    pub fn saved(&self) -> i64 {
+        if self.exclusion.is_some() {
+            0
+        } else {
+            self.row.before.wrapping_sub(self.row.after) as i64
+        }
+    }
 }
 
 /// Visits each operation of the query in the order of the events.

@@ -62,13 +62,12 @@ impl Slice<'_> {
     }
 }
 
-/// A record of an event, and whether it is the one that counts.
+/// A request that counts, with the event that holds it.
 pub struct Counted<'a> {
     pub header: &'a Header,
     /// The same on every machine that saw the request.
     pub id: &'a str,
     pub slice: Slice<'a>,
-    pub counts: bool,
 }
 
 /// The usage projection of some log.
@@ -159,8 +158,7 @@ impl<'a> Usage<'a> {
         Ok(excess)
     }
 
-    /// Visits the filtered records of each event in `log`, in order. Where several machines hold
-    /// the same request, one of them counts.
+    /// Visits each filtered request that counts, in the order of the events in `log`.
     pub fn trace(
         &self,
         log: &dyn Log,
@@ -185,13 +183,8 @@ impl<'a> Usage<'a> {
                     let tally = Tally { requests: 1, tokens };
                     let slice =
                         Slice { at: at.timestamp(), context: &context, tally, band: entry.band };
-                    if filter.period.contains(slice.at) {
-                        visit(Counted {
-                            header,
-                            id,
-                            slice,
-                            counts: standing.get(&key) == Some(&entry),
-                        });
+                    if filter.period.contains(slice.at) && standing.get(&key) == Some(&entry) {
+                        visit(Counted { header, id, slice });
                     }
                 };
                 for request in &run.requests {

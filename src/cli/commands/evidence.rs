@@ -1,28 +1,9 @@
 //! Text that `history` and `savings` share.
 
-use chrono_tz::Tz;
 use projections::explain::Explanation;
-use projections::ids::Timestamp;
-use projections::period::Period;
 
 use crate::cli::format::{count, number};
 use crate::cli::screen::{Column, Screen};
-
-/// `since 2027-01-01`, `from 2027-01-01 09:30 to 2027-01-31`, `all time`
-pub fn period(period: Period, zone: Tz) -> String {
-    let moment = |at: Timestamp, is_end: bool| match at.with_timezone(&zone) {
-        local if local.time() != chrono::NaiveTime::MIN => {
-            local.format("%Y-%m-%d %H:%M").to_string()
-        }
-        local => (local.date_naive() - chrono::TimeDelta::days(is_end.into())).to_string(),
-    };
-    match (period.since.map(|at| moment(at, false)), period.until.map(|at| moment(at, true))) {
-        (Some(since), Some(until)) => format!("{since} to {until}"),
-        (Some(since), None) => format!("since {since}"),
-        (None, Some(until)) => format!("up to {until}"),
-        (None, None) => "all time".to_owned(),
-    }
-}
 
 pub fn searched(screen: &mut Screen, places: &[String]) {
     for place in places {

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::evidence;
 use crate::cli::args::{AuditArgs, PeriodArgs, one_of};
-use crate::cli::format::{bar, compact, count, number, usd};
+use crate::cli::format::{bar, compact, count, number, period, price};
 use crate::cli::screen::{Column, Screen};
 use crate::cli::{Command, Output, Render, spreadsheet};
 use crate::error::{Error, Result};
@@ -141,11 +141,16 @@ impl Render for Shown {
 }
 
 fn covered(history: &History) -> String {
-    evidence::period(history.period, history.timezone.parse().unwrap_or(chrono_tz::UTC))
+    period(history.period, history.timezone.parse().unwrap_or(chrono_tz::UTC))
 }
 
 /// The table and its notes, which `bundle show` prints too.
 pub fn render(screen: &mut Screen, history: &History) {
+    table(screen, history);
+    notes(screen, history);
+}
+
+pub fn table(screen: &mut Screen, history: &History) {
     screen.heading(format!("Usage by {}, {} ({})", history.by, covered(history), history.timezone));
     screen.blank();
     let hidden = if screen.verbose { 0 } else { history.rows.len().saturating_sub(SHOWN) };
@@ -185,7 +190,6 @@ pub fn render(screen: &mut Screen, history: &History) {
             count(hidden, "row")
         ));
     }
-    notes(screen, history);
 }
 
 fn label(screen: &Screen, by: By, row: &Row, room: usize) -> String {
@@ -209,12 +213,12 @@ fn label(screen: &Screen, by: By, row: &Row, room: usize) -> String {
 }
 
 fn cells(label: String, figures: &Figures, bar: String) -> Vec<String> {
-    let price = match figures.list_price_usd {
-        Some(price) => usd(price) + if figures.price_complete { "" } else { "+" },
-        None => "unknown".to_owned(),
-    };
     let tokens = figures.tokens.to_array().map(compact);
-    [label, number(figures.requests)].into_iter().chain(tokens).chain([price, bar]).collect()
+    [label, number(figures.requests)]
+        .into_iter()
+        .chain(tokens)
+        .chain([price(figures), bar])
+        .collect()
 }
 
 fn notes(screen: &mut Screen, history: &History) {

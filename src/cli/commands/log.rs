@@ -1,4 +1,4 @@
-//! `log` and its subcommands.
+//! The `log` subcommands that print events.
 
 use std::io::{BufWriter, Write};
 
@@ -7,16 +7,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::cli::args::PeriodArgs;
-use crate::cli::format::{count, number};
+use crate::cli::format::number;
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
-use crate::error::{Diagnostic, Error, Exit, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::ledger::listing::{Listing, Search, Shown};
-use crate::ledger::recover::{self, Recovery};
-use crate::ledger::verify::Verification;
-use crate::report::Books;
 
 #[derive(clap::Args)]
 struct Chain {
@@ -158,51 +155,6 @@ impl Render for Shown {
     }
 }
 
-/// Check every hash, from the first event on
-#[derive(clap::Args)]
-pub struct Verify {}
-
-impl Command for Verify {
-    type Report = Verification;
-    const EXAMPLE: &'static str = "log verify";
-    const READ_ONLY: bool = true;
-
-    fn run(self, host: &Host, _: Output) -> Result<Verification> {
-        recover::verification(host)
-    }
-}
-
-impl Render for Verification {
-    fn render(&self, screen: &mut Screen) {
-        if let Some(problem) = &self.problem {
-            screen.toned(Tone::Bad, problem);
-            screen.line(format!(
-                "{} before it verified. Nothing is appended until this is resolved.",
-                count(self.events, "event")
-            ));
-            return screen.next("log recover");
-        }
-        screen.toned(
-            Tone::Good,
-            format!(
-                "The ledger is intact: {} and {}.",
-                count(self.events, "event"),
-                count(self.blobs, "blob")
-            ),
-        );
-        let head = self.head.map(|head| ("Head", head.to_string()));
-        let foreign = (self.foreign_events > 0)
-            .then(|| ("Others", count(self.foreign_events, "event") + " of other machines"));
-        screen
-            .fields([("Machine", self.origin.to_string())].into_iter().chain(head).chain(foreign));
-        screen.note("A chain cannot reveal a cut tail, or a full rewrite by its owner. A checkpoint kept elsewhere can.");
-    }
-
-    fn exit(&self) -> Exit {
-        if self.problem.is_some() { Exit::Problems } else { Exit::Ok }
-    }
-}
-
 /// Print every event as JSON Lines, private ones too
 #[derive(clap::Args)]
 pub struct Export {}
@@ -240,79 +192,4 @@ impl Command for Export {
 
 impl Render for Streamed {
     fn render(&self, _: &mut Screen) {}
-}
-
-/// Drop the caches and fold them again from the events
-#[derive(clap::Args)]
-pub struct Rebuild {}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Rebuilt {
-    events: u64,
-}
-
-impl Command for Rebuild {
-    type Report = Rebuilt;
-    const EXAMPLE: &'static str = "log rebuild";
-    const READ_ONLY: bool = true;
-
-    fn run(self, host: &Host, _: Output) -> Result<Rebuilt> {
-        let books = Books::open(host)?;
-        books.rebuild()?;
-        Ok(Rebuilt { events: books.ledger.head(books.ledger.origin())?.seq })
-    }
-}
-
-impl Render for Rebuilt {
-    fn render(&self, screen: &mut Screen) {
-        screen.line(format!("Rebuilt the caches from {}.", count(self.events, "event")));
-    }
-}
-
-/// Set a damaged ledger aside and continue from its last sound event
-#[derive(clap::Args)]
-pub struct Recover {
-    /// Do it; without this, only say what would happen
-    #[arg(long)]
-    yes: bool,
-}
-
-impl Command for Recover {
-    type Report = Recovery;
-    const EXAMPLE: &'static str = "log recover --yes";
-
-    fn run(self, host: &Host, _: Output) -> Result<Recovery> {
-        recover::recover(host, self.yes)
-    }
-}
-
-impl Render for Recovery {
-    fn render(&self, screen: &mut Screen) {
-        let Some(problem) = &self.problem else {
-            return screen.line("The ledger is intact. There is nothing to recover.");
-        };
-        let (kept, left) = (
-            count(self.kept_events, "verified event"),
-            self.left_events.map_or("the rest".to_owned(), |it| count(it, "event")),
-        );
-        screen.line(problem);
-        match &self.damaged_copy {
-            Some(copy) => {
-                screen.line(format!("The ledger now continues from {kept}. The damaged file, with {left} more, is kept as {}.", screen.host.tilde(copy)));
-                screen.next("sync");
-            }
-            None => {
-                screen.line(format!("Recovery keeps the damaged file and starts a new one from {kept}, leaving {left} behind. Usage that is still in the agents' logs is imported again."));
-                screen.next("log recover --yes");
-            }
-        }
-    }
-
-    fn exit(&self) -> Exit {
-        if self.problem.is_some() && self.damaged_copy.is_none() {
-            Exit::NeedsApproval
-        } else {
-            Exit::Ok
-        }
-    }
 }

@@ -5,11 +5,14 @@ use super::registry::{Entry, Group};
 mod apply;
 mod budget;
 mod context;
+mod bundle;
 mod evidence;
+mod export;
 mod handoff;
 mod history;
 mod log;
 mod optimize;
+mod log_upkeep;
 mod plan;
 mod savings;
 mod schema;
@@ -34,7 +37,7 @@ pub const COMMANDS: &[Entry] = &[
     Entry::of::<sync::Args>("sync", Group::Evidence),
     Entry::of::<log::List>("log", Group::Evidence),
     Entry::of::<log::Show>("log show", Group::Evidence),
-    Entry::of::<log::Verify>("log verify", Group::Evidence),
+    Entry::of::<log_upkeep::Verify>("log verify", Group::Evidence),
     Entry::of::<log::Export>("log export", Group::Evidence),
     Entry::of::<log::Rebuild>("log rebuild", Group::Evidence),
     Entry::of::<log::Recover>("log recover", Group::Evidence),
@@ -43,6 +46,16 @@ pub const COMMANDS: &[Entry] = &[
     Entry::of::<context::Show>("context", Group::Advice),
     Entry::of::<context::Mcp>("mcp", Group::Advice),
     Entry::of::<statusline::Print>("statusline", Group::Plumbing),
+    Entry::of::<log_upkeep::Rebuild>("log rebuild", Group::Evidence),
+    Entry::of::<log_upkeep::Sign>("log checkpoint", Group::Evidence),
+    Entry::of::<log_upkeep::Recover>("log recover", Group::Evidence),
+    Entry::of::<log_upkeep::NewOrigin>("log new-origin", Group::Evidence),
+    Entry::of::<bundle::Export>("bundle export", Group::Evidence),
+    Entry::of::<bundle::Verify>("bundle verify", Group::Evidence),
+    Entry::of::<bundle::Show>("bundle show", Group::Evidence),
+    Entry::of::<bundle::Import>("bundle import", Group::Evidence),
+    Entry::of::<bundle::Forget>("bundle forget", Group::Evidence),
+    Entry::of::<export::Args>("export", Group::Evidence),
     Entry::of::<schema::List>("schema list", Group::Evidence),
     Entry::of::<schema::Show>("schema show", Group::Evidence),
 ];
@@ -50,5 +63,6 @@ pub const COMMANDS: &[Entry] = &[
 /// The help of each word that only introduces subcommands.
 #[rustfmt::skip]
 pub const FAMILIES: &[(&str, &str)] = &[
+    ("bundle", "Signed evidence that someone else can recompute"),
     ("schema", "JSON Schemas of the events, reports and bundles"),
 ];

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::evidence;
 use crate::cli::args::{AuditArgs, PeriodArgs, one_of};
-use crate::cli::format::{NOT_MEASURED, compact, count, number, percent};
+use crate::cli::format::{NOT_MEASURED, compact, count, number, percent, period};
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
@@ -123,7 +123,7 @@ impl Render for Shown {
 
 /// The optimizers' figures, which `bundle show` prints too.
 pub fn render(screen: &mut Screen, savings: &Savings, zone: Tz, place: &str) {
-    screen.heading(format!("Savings, {}, {place}", evidence::period(savings.period, zone)));
+    screen.heading(format!("Savings, {}, {place}", period(savings.period, zone)));
     if savings.providers.is_empty() {
         screen.blank();
         screen.line(format!("{NOT_MEASURED}: no optimizer recorded anything here."));
@@ -136,10 +136,8 @@ pub fn render(screen: &mut Screen, savings: &Savings, zone: Tz, place: &str) {
 
 fn render_provider(screen: &mut Screen, it: &ProviderSavings, new_input: Option<u64>) {
     let (name, unit) = (it.provider.title(), it.unit);
-    let (about, basis) = match it.class {
-        Class::EstimatedLocal => ("about ", "an estimate: 4 bytes count as a token"),
-        _ => ("", "counted exactly"),
-    };
+    let (about, basis) =
+        (if it.class == Class::EstimatedLocal { "about " } else { "" }, it.class.basis());
     screen.heading(name);
     let amount = format!("{about}{} {unit}", number(it.saved.unsigned_abs()));
     match it.saved {

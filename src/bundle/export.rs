@@ -1,0 +1,158 @@
+//! Making a bundle of this machine's chain.
+
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use chrono::TimeDelta;
+use chrono_tz::Tz;
+use projections::chain::Head;
+use projections::event::Event;
+use projections::evidence::{Inputs, RULES, Reports};
+use projections::ids::{Harness, Provider};
+use projections::log::{Fault, Log, Visit};
+use projections::names::NamesRecorded;
+use projections::period::Period;
+use projections::savings::ReductionFold;
+use projections::store::{Pages, Projection, Source};
+
+use super::schema::Schemas;
+use super::{Bundle, Entry, Events, FORMAT, Statement};
+use crate::error::{Error, Result};
+use crate::ledger::View;
+use crate::report::Books;
+use crate::sys::files;
+
+/// How many days beyond the period a bundle reaches, in the order tried. A record outside can
+/// displace one inside, as a parent's does its fork's copy; mostly none does.
+const MARGINS: [i64; 5] = [0, 1, 8, 64, 4_000_000];
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub period: Period,
+    pub zone: Tz,
+    pub harness: Option<Harness>,
+    pub provider: Option<Provider>,
+    pub include_names: bool,
+}
+
+/// Bundles what the ledger holds; the caller imports first.
+pub fn build(books: &Books, request: &Request) -> Result<Bundle> {
+    let ledger = &books.ledger;
+    let mut inputs = Inputs {
+        now: books.host().now(),
+        timezone: request.zone,
+        period: request.period,
+        harness: request.harness,
+        provider: request.provider,
+        names: request.include_names,
+        prices: books.prices.table().clone(),
+        output_limits: books.limits,
+    };
+    let view = ledger.local_view();
+    let (reports, head, events) =
+        view.read(&[&books.prices.fold(), &ReductionFold(books.limits)], || {
+            let reports =
+                Reports::compute(&Disclosed { view: &view, names: inputs.names }, &inputs)?;
+            let used = |name: &String| {
+                reports
+                    .history_by_model
+                    .rows
+                    .iter()
+                    .any(|row| row.key.eq_ignore_ascii_case(name.trim()))
+            };
+            inputs.prices.prices.retain(|rate| rate.names().any(used));
+            for margin in MARGINS {
+                let (head, events) = gather(books, &inputs, TimeDelta::days(margin))?;
+                if Reports::compute(&events, &inputs)? == reports {
+                    return Ok((reports, head, events));
+                }
+            }
+            let error = Error::failed(
+                "cache-mismatch",
+                "The cached reports do not follow from the events.",
+            );
+            Err(error.hint("Run `token-harness log rebuild`, then export again."))
+        })?;
+    let statement = Statement {
+        format: FORMAT.to_owned(),
+        rule_version: RULES,
+        tool_version: env!("CARGO_PKG_VERSION").to_owned(),
+        origin: ledger.origin().clone(),
+        key: ledger.public_key()?,
+        head_seq: head.seq,
+        head: head.hash,
+        bodies: events.bodies(),
+        inputs,
+        reports,
+    };
+    let bundle = Bundle { signature: ledger.sign(FORMAT, &statement)?, statement, events };
+    validate(bundle)
+}
+
+fn gather(books: &Books, inputs: &Inputs, margin: TimeDelta) -> Result<(Head, Events)> {
+    let mut events = Events::default();
+    let head = books.ledger.each_local(|header, body| {
+        let body = body.filter(|_| inputs.discloses(&header, margin)).map(str::to_owned);
+        events.0.push(Entry { header, body });
+    })?;
+    Ok((head, events))
+}
+
+fn validate(mut bundle: Bundle) -> Result<Bundle> {
+    let (schemas, events) = (Schemas::new(), std::mem::take(&mut bundle.events));
+    let invalid = |flaw: super::verify::Flaw| {
+        Error::failed("bundle-invalid", format!("The new bundle's {} {}.", flaw.place, flaw.cause))
+    };
+    schemas.check_frame(&serde_json::to_value(&bundle)?).map_err(invalid)?;
+    for (index, entry) in events.0.iter().enumerate() {
+        schemas.check_entry(index, &serde_json::to_value(entry)?).map_err(invalid)?;
+    }
+    Ok(Bundle { events, ..bundle })
+}
+
+/// The ledger as a bundle's reader will see it: without names, unless they are included.
+struct Disclosed<'a> {
+    view: &'a View<'a>,
+    names: bool,
+}
+
+impl Log for Disclosed<'_> {
+    fn scan(&self, kind: &str, subject: Option<&str>, visit: Visit<'_>) -> Result<(), Fault> {
+        if kind == NamesRecorded::KIND && !self.names {
+            Ok(())
+        } else {
+            self.view.scan(kind, subject, visit)
+        }
+    }
+}
+
+impl Source for Disclosed<'_> {
+    fn folded(&self, projection: &dyn Projection) -> Result<Box<dyn Pages + '_>, Fault> {
+        self.view.folded(projection)
+    }
+}
+
+impl Bundle {
+    pub fn write(&self, to: impl Write) -> Result<()> {
+        let mut to = BufWriter::with_capacity(1 << 16, to);
+        serde_json::to_writer(&mut to, self)?;
+        writeln!(to)?;
+        Ok(to.flush()?)
+    }
+
+    /// Writes the file in one step, packed if its name ends in `.zst`, and returns its size.
+    pub fn save(&self, path: &Path) -> Result<u64> {
+        let packed =
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zst"));
+        files::write_atomic_with(path, |file| {
+            if packed {
+                let mut encoder = zstd::Encoder::new(&mut *file, 1)?;
+                self.write(&mut encoder)?;
+                encoder.finish()?;
+            } else {
+                self.write(&mut *file)?;
+            }
+            Ok(file.metadata()?.len())
+        })
+    }
+}

@@ -1,0 +1,47 @@
+//! A bundle's reports as one HTML page that needs no script and no network.
+
+use askama::Template;
+use projections::evidence::Reports;
+use projections::usage::history::{Figures, History};
+
+use super::Bundle;
+use super::verify::Contents;
+use crate::cli::format::{NOT_MEASURED, number, percent, period, price};
+
+pub const PROVES: &str = "the reports follow from these events under the stated prices and limits, no event that they \
+    depend on was left out of the chain, and the holder of this key signed all of it";
+pub const DOES_NOT_PROVE: &str = "that the logs were genuine, that the signer did not rebuild the ledger or hold back \
+    other ledgers, or who holds the key";
+
+#[derive(Template)]
+#[template(path = "bundle.html")]
+struct Page<'a> {
+    contents: Contents,
+    covered: String,
+    reports: &'a Reports,
+}
+
+impl Page<'_> {
+    fn histories(&self) -> [&History; 3] {
+        [&self.reports.history, &self.reports.history_by_model, &self.reports.history_by_project]
+    }
+
+    fn cells(&self, figures: &Figures) -> Vec<String> {
+        let counts = [figures.requests].into_iter().chain(figures.tokens.to_array());
+        counts.map(number).chain([price(figures)]).collect()
+    }
+
+    fn figure<N: Into<i128> + Copy>(&self, value: &N) -> String {
+        number(*value)
+    }
+
+    fn share(&self, value: &Option<f64>) -> String {
+        value.map_or(NOT_MEASURED.to_owned(), percent)
+    }
+}
+
+pub fn html(bundle: &Bundle) -> String {
+    let inputs = &bundle.statement.inputs;
+    let covered = format!("{} ({})", period(inputs.period, inputs.timezone), inputs.timezone);
+    Page { contents: bundle.contents(), covered, reports: &bundle.statement.reports }.to_string()
+}
