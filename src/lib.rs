@@ -16,3 +16,4 @@ pub mod sample;
 pub mod scripted;
 pub mod setup;
 pub mod sys;
+pub mod work;

@@ -8,6 +8,7 @@ mod evidence;
 mod history;
 mod savings;
 mod statusline;
+mod work;
 
 use bench::Bench;
 
@@ -19,6 +20,7 @@ const JOBS: &[(&str, Job)] = &[
     ("savings", savings::run),
     ("statusline", statusline::run),
     ("evidence", evidence::run),
+    ("work", work::run),
 ];
 
 fn main() {

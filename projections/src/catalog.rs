@@ -21,6 +21,17 @@ pub const KINDS: &[Kind] = &[
     Kind::of::<crate::setup::TransactionBegun>(),
     Kind::of::<crate::setup::TransactionEnded>(),
     Kind::of::<crate::upkeep::LedgerRecovered>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::check::CommandsApproved>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::check::Evidence>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::closing::TaskClosed>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::files::FileObserved>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::files::FileWritten>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::files::SpoolDrained>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::focus::TaskFocused>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::focus::TaskStarted>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::note::NoteChanged>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::session::HookFailed>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::session::SessionMarked>>(),
 ];
 
 /// An [`Event`] type, as a value.

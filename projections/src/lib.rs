@@ -25,3 +25,4 @@ pub mod skipped;
 pub mod store;
 pub mod upkeep;
 pub mod usage;
+pub mod work;

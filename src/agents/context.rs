@@ -162,7 +162,7 @@ pub(super) fn files_under(dir: &Path, depth: usize) -> impl Iterator<Item = Path
 }
 
 /// What follows a top-level key on its line in a Markdown file's front matter.
-pub(super) fn front_matter<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+pub(crate) fn front_matter<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let (matter, _) = text.strip_prefix("---")?.split_once("\n---")?;
     let value = matter.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
     Some(value.trim().trim_matches(['"', '\'']))

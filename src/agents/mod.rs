@@ -15,6 +15,7 @@ pub mod codex;
 pub mod context;
 pub mod hooks;
 pub mod usage;
+pub mod workflow;
 
 pub const AGENTS: [&dyn Agent; 2] = [&claude::Claude, &codex::Codex];
 
@@ -25,6 +26,7 @@ pub trait Agent:
     + context::Inspect
     + hooks::Hooks
     + usage::UsageLogs
+    + workflow::Workflow
 {
     fn harness(&self) -> Harness;
 

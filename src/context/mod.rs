@@ -12,6 +12,7 @@ use crate::agents::{AGENTS, Agent};
 use crate::error::Result;
 use crate::host::Host;
 use crate::setup::chosen_agents;
+use crate::work::overview::{Overhead, overhead};
 
 pub mod mcp;
 pub mod optimize;
@@ -50,6 +51,8 @@ pub struct Carried {
     pub skills: Vec<Skill>,
     pub mcp: Inventory,
     pub load: Load,
+    /// Null unless the workflow's hooks are installed.
+    pub workflow: Option<Overhead>,
 }
 
 pub fn report(host: &Host, only: Option<Harness>) -> Result<ContextReport> {
@@ -85,5 +88,9 @@ fn carried(reader: &Reader<'_>, agent: &dyn Agent) -> Result<(Carried, Preferenc
     };
     let (model, effort) = (preferences.model.clone(), preferences.effort.clone());
     let verbosity = preferences.verbosity.clone();
-    Ok((Carried { model, effort, verbosity, instructions, skills, mcp, load }, preferences))
+    let workflow = overhead(reader.host, agent)?;
+    Ok((
+        Carried { model, effort, verbosity, instructions, skills, mcp, load, workflow },
+        preferences,
+    ))
 }

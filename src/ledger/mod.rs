@@ -18,6 +18,7 @@ pub mod checkpoint;
 mod cursors;
 mod damage;
 mod foreign;
+mod frozen;
 pub mod listing;
 pub mod naming;
 mod read;
@@ -99,17 +100,21 @@ impl Ledger {
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
             let db = Connection::open_with_flags(path, flags)?;
             db.busy_timeout(patience)?;
-            let format: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
-            if format > FORMAT {
-                let message = format!("The ledger has format {format}, from a newer release.");
-                return Err(Error::new(Exit::Unsupported, "newer-format", message)
-                    .hint("Update token-harness. The ledger was left untouched."));
-            }
-            db.pragma_update(None, "synchronous", "FULL")?;
-            let Identity { origin, salt, .. } = Identity::read(&db)?;
-            Ok(Self { db, host: host.clone(), path: path.to_owned(), origin, salt })
+            Self::over(db, host, path)
         };
         open().map_err(|error| error.path(path))
+    }
+
+    fn over(db: Connection, host: &Host, path: &Path) -> Result<Self> {
+        let format: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        if format > FORMAT {
+            let message = format!("The ledger has format {format}, from a newer release.");
+            return Err(Error::new(Exit::Unsupported, "newer-format", message)
+                .hint("Update token-harness. The ledger was left untouched."));
+        }
+        db.pragma_update(None, "synchronous", "FULL")?;
+        let Identity { origin, salt, .. } = Identity::read(&db)?;
+        Ok(Self { db, host: host.clone(), path: path.to_owned(), origin, salt })
     }
 
     pub fn host(&self) -> &Host {

@@ -2,6 +2,7 @@
 
 use projections::explain::{self, Explanation};
 use projections::savings::{Query, Savings, savings};
+use projections::work::closing::{TaskCosts, costs};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -22,6 +23,8 @@ pub struct Request {
 pub struct SavingsReport {
     #[serde(flatten)]
     pub savings: Savings,
+    /// Tokens per verified task, by the optimizers that were active.
+    pub tasks: TaskCosts,
     /// What shorter output cannot prove, each with the step that would measure it.
     pub not_measured: Vec<Unmeasured>,
     /// Where the optimizers' records were looked for.
@@ -48,6 +51,7 @@ pub fn report(books: &Books, request: &Request) -> Result<SavingsReport> {
     books.with_reductions(&request.scope, |view, usage| {
         Ok(SavingsReport {
             savings: savings(view, usage, &query)?,
+            tasks: costs(view, query.project.as_ref(), query.period, query.harness)?,
             not_measured: UNMEASURED.into(),
             searched: OPTIMIZERS
                 .iter()

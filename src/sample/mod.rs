@@ -13,6 +13,7 @@ use crate::report::Books;
 
 pub mod history;
 pub mod rtk;
+mod work;
 
 mod allowance;
 
@@ -22,6 +23,7 @@ const STEPS: &[fn(&Host) -> Result<()>] = &[
     write_records,
     allowance::readings,
     allowance::context,
+    work::write,
 ];
 
 /// Turns `host` into a fresh sample home, which lasts as long as the returned directory. It has no

@@ -37,6 +37,15 @@ struct Handler<'a> {
     timeout: Option<u32>,
 }
 
+impl HookSpec {
+    /// The entry that it becomes in a hooks file.
+    pub fn effect(&self, path: std::path::PathBuf) -> Effect {
+        let handler = Handler { command: &self.command, timeout: self.timeout };
+        let group = Group { matcher: self.matcher, hooks: [handler] };
+        Effect::json_element(path, &["hooks", self.event.into()], &self.command, &group)
+    }
+}
+
 impl Draft<'_> {
     /// Appends a hook after the user's own, and says whether that changes anything. It fails if
     /// the agent would ignore the file.
@@ -49,11 +58,7 @@ impl Draft<'_> {
     ) -> Result<bool> {
         let path = agent.hooks_file(self.host(), scope);
         agent.check_hooks_file(&path)?;
-        let handler = Handler { command: &hook.command, timeout: hook.timeout };
-        let group = Group { matcher: hook.matcher, hooks: [handler] };
-        let effect =
-            Effect::json_element(path, &["hooks", hook.event.into()], &hook.command, &group);
-        let changed = self.add(owner, effect.scope(scope))?;
+        let changed = self.add(owner, hook.effect(path).scope(scope))?;
         if let Some(step) = agent.trust_step().filter(|_| changed) {
             self.note(step);
         }

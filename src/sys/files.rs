@@ -40,6 +40,13 @@ pub fn read_text(path: &Path) -> io::Result<Option<String>> {
     Ok(read_optional(path)?.map(|bytes| decode(&bytes)))
 }
 
+/// All of standard input, as text.
+pub fn read_stdin() -> io::Result<String> {
+    let mut bytes = Vec::new();
+    io::Read::read_to_end(&mut io::stdin(), &mut bytes)?;
+    Ok(decode(&bytes))
+}
+
 /// Creates a directory, and its parents, that only the user can enter. On Windows the user's
 /// profile passes such an access list on.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {

@@ -15,6 +15,7 @@ mod instructions;
 mod mcp;
 pub mod status_input;
 mod usage;
+mod workflow;
 
 pub struct Claude;
 

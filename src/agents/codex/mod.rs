@@ -14,6 +14,7 @@ mod recent;
 
 mod hooks;
 mod usage;
+mod workflow;
 
 pub struct Codex;
 

@@ -18,10 +18,10 @@ pub(super) fn logs(host: &Host) -> Vec<PathBuf> {
 /// What a log's first line says of it.
 #[derive(Deserialize)]
 pub(super) struct Session {
-    id: String,
+    pub id: String,
     pub cwd: Option<PathBuf>,
     forked_from_id: Option<String>,
-    parent_thread_id: Option<String>,
+    pub parent_thread_id: Option<String>,
 }
 
 impl Session {

@@ -81,6 +81,10 @@ fn summary(screen: &mut Screen, carried: &Carried) {
     let bytes = count(carried.instructions.loaded_bytes(), "byte");
     let loaded = format!("{bytes} in {}{}", count(files.len(), "file"), share.unwrap_or_default());
     fields.push(("Instructions", loaded));
+    fields.extend(carried.workflow.as_ref().map(|it| {
+        let (always, brief) = (number(it.always_on_bytes as u64), number(it.brief_bytes as u64));
+        ("Workflow", format!("{always} bytes always, and a brief of {brief} at each start"))
+    }));
     screen.fields(fields);
 }
 

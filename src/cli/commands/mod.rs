@@ -4,20 +4,21 @@ use super::registry::{Entry, Group};
 
 mod apply;
 mod budget;
-mod context;
 mod bundle;
+mod context;
 mod evidence;
 mod export;
 mod handoff;
 mod history;
 mod log;
-mod optimize;
 mod log_upkeep;
+mod optimize;
 mod plan;
 mod savings;
 mod schema;
 mod statusline;
 mod sync;
+mod work;
 
 /// What the bare program runs.
 pub const DEFAULT: &str = "savings";
@@ -30,6 +31,36 @@ pub const COMMANDS: &[Entry] = &[
     Entry::of::<apply::Rollback>("rollback", Group::Setup),
     Entry::of::<apply::Uninstall>("uninstall", Group::Setup),
     Entry::of::<apply::SyncLater>("sync-later", Group::Plumbing),
+    Entry::of::<work::project::Init>("init", Group::Work),
+    Entry::of::<work::project::Ready>("up", Group::Work),
+    Entry::of::<work::project::Get>("config get", Group::Work),
+    Entry::of::<work::project::Set>("config set", Group::Work),
+    Entry::of::<work::project::Unset>("config unset", Group::Work),
+    Entry::of::<work::contract::Add>("task add", Group::Work),
+    Entry::of::<work::contract::Edit>("task edit", Group::Work),
+    Entry::of::<work::task::List>("task list", Group::Work),
+    Entry::of::<work::task::Show>("task show", Group::Work),
+    Entry::of::<work::task::Start>("task start", Group::Work),
+    Entry::of::<work::step::Add>("task step add", Group::Work),
+    Entry::of::<work::step::Tick>("task step done", Group::Work),
+    Entry::of::<work::step::Undo>("task step undo", Group::Work),
+    Entry::of::<work::step::Propose>("task step sync", Group::Work),
+    Entry::of::<work::task::Check>("task check", Group::Work),
+    Entry::of::<work::task::Finish>("task done", Group::Work),
+    Entry::of::<work::task::Block>("task block", Group::Work),
+    Entry::of::<work::task::Unblock>("task unblock", Group::Work),
+    Entry::of::<work::task::Abandon>("task drop", Group::Work),
+    Entry::of::<work::note::Add>("note add", Group::Work),
+    Entry::of::<work::note::List>("note list", Group::Work),
+    Entry::of::<work::note::Show>("note show", Group::Work),
+    Entry::of::<work::note::Remove>("note rm", Group::Work),
+    Entry::of::<work::session::Show>("session", Group::Work),
+    Entry::of::<work::session::Show>("session show", Group::Work),
+    Entry::of::<work::session::List>("session list", Group::Work),
+    Entry::of::<work::session::New>("session new", Group::Work),
+    Entry::of::<work::session::Close>("session close", Group::Work),
+    Entry::of::<work::hook::Guard>("guard", Group::Work),
+    Entry::of::<work::hook::Hook>("hook", Group::Plumbing),
     Entry::of::<handoff::Write>("handoff", Group::Work),
     Entry::of::<savings::Args>("savings", Group::Everyday),
     Entry::of::<history::Args>("history", Group::Everyday),
@@ -39,8 +70,6 @@ pub const COMMANDS: &[Entry] = &[
     Entry::of::<log::Show>("log show", Group::Evidence),
     Entry::of::<log_upkeep::Verify>("log verify", Group::Evidence),
     Entry::of::<log::Export>("log export", Group::Evidence),
-    Entry::of::<log::Rebuild>("log rebuild", Group::Evidence),
-    Entry::of::<log::Recover>("log recover", Group::Evidence),
     Entry::of::<budget::Show>("budget", Group::Everyday),
     Entry::of::<optimize::Advise>("optimize", Group::Advice),
     Entry::of::<context::Show>("context", Group::Advice),
@@ -64,5 +93,9 @@ pub const COMMANDS: &[Entry] = &[
 #[rustfmt::skip]
 pub const FAMILIES: &[(&str, &str)] = &[
     ("bundle", "Signed evidence that someone else can recompute"),
+    ("config", "This project's workflow settings"),
+    ("note", "Progress, findings and decisions that outlast a session"),
+    ("task", "Tasks whose checks prove them done"),
+    ("task step", "A task's steps"),
     ("schema", "JSON Schemas of the events, reports and bundles"),
 ];

@@ -99,7 +99,7 @@ impl Command for Metrics {
 
 impl Render for Shown {
     fn render(&self, screen: &mut Screen) {
-        let SavingsReport { savings, not_measured, searched, explanation } = &self.report;
+        let SavingsReport { savings, tasks, not_measured, searched, explanation } = &self.report;
         let place =
             self.project.as_ref().map_or("all projects".to_owned(), |dir| screen.host.tilde(dir));
         render(screen, savings, self.timezone.parse().unwrap_or(Tz::UTC), &place);
@@ -109,6 +109,7 @@ impl Render for Shown {
             screen.line("  .harnesstrim/metrics.jsonl in each known project");
             screen.line("Add --demo to see this report on a sample.");
         }
+        super::work::card::costs(screen, tasks);
         screen.heading("Effect on whole tasks");
         let rows =
             not_measured.iter().map(|it| (it.figure, format!("{NOT_MEASURED}: {}", it.step)));

@@ -1,0 +1,193 @@
+//! A project's settings: `.token-harness/config.toml`.
+
+use std::path::{Path, PathBuf};
+
+use projections::ids::Harness;
+use projections::work::check::Check;
+use projections::work::guard;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use super::{DIR, document};
+use crate::error::Result;
+use crate::host::Host;
+use crate::sys::files;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Config {
+    pub mode: Mode,
+    /// No `--unverified`, and the agent is sent back if it stops without evidence.
+    pub strict: bool,
+    /// Every `task start` needs `--yes`.
+    pub confirm_start: bool,
+    /// Mention the `work` skill once a session, on a large request with no active task.
+    pub suggest_work: bool,
+    pub commands: Commands,
+    pub checks: Checks,
+    pub app: App,
+    pub guard: guard::Settings,
+    pub context: Context,
+    pub init: Answers,
+}
+
+/// How much ceremony the `work` skill uses.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Quick,
+    #[default]
+    Standard,
+    Deep,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Commands {
+    pub test: Option<String>,
+    /// What `up --test` runs, in place of `test`.
+    pub quick: Option<String>,
+    pub start: Option<String>,
+    pub e2e: Option<String>,
+    pub coverage: Option<String>,
+}
+
+impl Commands {
+    /// Each command that is set, as a check.
+    pub fn all(&self) -> Vec<Check> {
+        let Self { test, quick, start, e2e, coverage } = self;
+        let named = ["test", "quick", "start", "e2e", "coverage"];
+        let named = named.into_iter().zip([test, quick, start, e2e, coverage]);
+        let set = named.filter_map(|(name, run)| Some((name, run.as_ref()?)));
+        set.filter(|(_, run)| !run.trim().is_empty())
+            .map(|(name, run)| Check::command(name, run))
+            .collect()
+    }
+
+    pub fn named(&self, name: &str) -> Option<Check> {
+        self.all().into_iter().find(|check| check.name == name)
+    }
+}
+
+/// What a task inherits beside `commands.test`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checks {
+    pub e2e: bool,
+    /// The least percentage that `commands.coverage` must report.
+    pub coverage: Option<u32>,
+    pub changelog: bool,
+    /// Seconds, for a check that sets none.
+    pub timeout: u64,
+}
+
+impl Default for Checks {
+    fn default() -> Self {
+        Self { e2e: false, coverage: None, changelog: false, timeout: 600 }
+    }
+}
+
+/// What `up` probes.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct App {
+    /// Programs that must be on `PATH`.
+    pub tools: Vec<String>,
+    pub virtualenv: Option<String>,
+    pub health_url: Option<String>,
+    pub database_port: Option<u16>,
+    /// Seconds that `up --start` waits for health.
+    pub start_timeout: u64,
+}
+
+impl Default for App {
+    fn default() -> Self {
+        let (tools, virtualenv, health_url, database_port) = Default::default();
+        Self { tools, virtualenv, health_url, database_port, start_timeout: 30 }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Context {
+    /// Tokens to measure against, in place of the model's window.
+    pub budget: Option<std::num::NonZeroU64>,
+    /// The percentages at which the agent is told to hand off.
+    pub warn: u32,
+    pub critical: u32,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self { budget: None, warn: 70, critical: 90 }
+    }
+}
+
+/// What `init` was told, so that it can run again.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Answers {
+    pub harness: Vec<Harness>,
+    pub scope: Scope,
+    pub track: Track,
+    pub hooks: Switch,
+}
+
+macro_rules! answer {
+    ($(#[$doc:meta])* $name:ident: $default:ident, $($other:ident),+) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Display, EnumString, IntoStaticStr, VariantArray)]
+        #[serde(rename_all = "lowercase")]
+        #[strum(serialize_all = "lowercase")]
+        pub enum $name { #[default] $default, $($other),+ }
+    };
+}
+
+answer! {
+    /// Whether hooks and skills serve this project, or all of the user's.
+    Scope: Project, User
+}
+answer! {
+    /// Which of our files git sees.
+    Track: All, Reusable, None
+}
+answer!(Switch: On, Off);
+
+impl Config {
+    pub fn path(root: &Path) -> PathBuf {
+        root.join(DIR).join("config.toml")
+    }
+
+    pub fn load(root: &Path) -> Result<Self> {
+        let path = Self::path(root);
+        Self::parse(&files::read_text(&path)?.unwrap_or_default(), &path)
+    }
+
+    pub fn parse(text: &str, path: &Path) -> Result<Self> {
+        document::parse_toml(text, 1).map_err(|flaw| flaw.in_file(path))
+    }
+
+    /// For what must go on working beside a damaged file: the defaults are the safe ones.
+    pub fn load_or_warn(host: &Host, root: &Path) -> Self {
+        Self::load(root).unwrap_or_else(|error| {
+            host.report(error.into_warning());
+            Self::default()
+        })
+    }
+
+    /// The checks of a task that has none of its own. One whose command is unset must be attested.
+    pub fn inherited_checks(&self) -> Vec<Check> {
+        let command = |name| self.commands.named(name).unwrap_or_else(|| Check::manual(name));
+        let Checks { e2e, coverage, changelog, .. } = self.checks;
+        let checks = [
+            self.commands.named("test"),
+            e2e.then(|| command("e2e")),
+            coverage.map(|_| Check { min_percent: coverage, ..command("coverage") }),
+            changelog
+                .then(|| Check { touches: Some("CHANGE*".into()), ..Check::manual("changelog") }),
+        ];
+        checks.into_iter().flatten().collect()
+    }
+}

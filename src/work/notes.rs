@@ -1,0 +1,238 @@
+//! Adding, finding and removing notes.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use projections::work::files::Change;
+use projections::work::focus::Hashes;
+use projections::work::note::{self, About, Family, Note, NoteChanged, NoteId, NoteKind};
+use projections::work::task::{Task, TaskId};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::document::{Document, Flaw};
+use super::secrets::refuse_secrets;
+use super::tasks::Board;
+use super::text::{keywords, refuse};
+use super::tree::hash_file;
+use super::workspace::{MAX_RECORD, NOTES, Records};
+use super::{Workspace, real_path, relative, sessions};
+use crate::error::Result;
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct NoteView {
+    #[serde(flatten)]
+    pub note: Note,
+    /// Whether it is a map of files that have changed since.
+    pub stale: bool,
+    /// Whether it is memory that nobody has approved.
+    pub candidate: bool,
+}
+
+#[derive(Debug)]
+pub struct NewNote {
+    pub kind: NoteKind,
+    pub text: String,
+    pub tags: Vec<String>,
+    /// The active task, if none is named.
+    pub task: Option<String>,
+    pub context: Option<String>,
+    pub details: Option<String>,
+    pub impact: Option<String>,
+    pub paths: Vec<PathBuf>,
+}
+
+impl NewNote {
+    pub fn new(kind: NoteKind, text: &str) -> Self {
+        let (tags, task, context, details, impact, paths) = Default::default();
+        Self { kind, text: text.to_owned(), tags, task, context, details, impact, paths }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Filter {
+    /// Words that must all occur, in any letter case.
+    pub query: Option<String>,
+    pub kinds: Vec<NoteKind>,
+    pub tag: Option<String>,
+    pub task: Option<TaskId>,
+    pub stale: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct NoteList {
+    /// Oldest first.
+    pub notes: Vec<NoteView>,
+    pub by_kind: BTreeMap<NoteKind, usize>,
+    pub by_tag: BTreeMap<String, usize>,
+}
+
+impl NoteList {
+    pub fn of(notes: Vec<NoteView>) -> Self {
+        let (mut by_kind, mut by_tag) = (BTreeMap::new(), BTreeMap::new());
+        for about in notes.iter().map(|view| &view.note.about) {
+            *by_kind.entry(about.kind).or_default() += 1;
+            about.tags.iter().for_each(|tag| *by_tag.entry(tag.clone()).or_default() += 1);
+        }
+        Self { notes, by_kind, by_tag }
+    }
+}
+
+fn parse(id: &str, text: &str) -> Result<Note, Flaw> {
+    let (document, about) = Document::parse(text)?;
+    Ok(Note { id: id.into(), text: document.body.trim().to_owned(), about, session: None })
+}
+
+/// The notes of the files and of the ledger, oldest first.
+pub fn all(workspace: &Workspace) -> Result<Records<Note>> {
+    let mut notes = workspace.read(NOTES, parse)?;
+    notes.sound.extend(note::recorded(workspace.facts())?);
+    notes.sound.sort_by_key(|note| note.about.created);
+    Ok(notes)
+}
+
+/// The hash of a file in the project. A note's file may name any path, so others are not read.
+fn hash_of(workspace: &Workspace, path: &str) -> Option<String> {
+    let path = real_path(&workspace.root.join(path));
+    let is_ours = path.starts_with(&workspace.root) && path.is_file();
+    is_ours.then(|| hash_file(&path).ok()).flatten().map(|hash| hash.short())
+}
+
+fn view(workspace: &Workspace, note: Note) -> NoteView {
+    let has_changed =
+        |(path, hash): (&String, &String)| hash_of(workspace, path).as_ref() != Some(hash);
+    let stale = note.about.kind == NoteKind::Map && note.about.paths.iter().any(has_changed);
+    NoteView { stale, candidate: note.about.kind.family() == Family::Memory, note }
+}
+
+fn hashes(workspace: &Workspace, new: &NewNote) -> Result<Hashes> {
+    let is_map = new.kind == NoteKind::Map;
+    if is_map && new.paths.is_empty() {
+        return Err(refuse!(Usage, "map-without-paths"));
+    }
+    let host = &workspace.host;
+    let base = host.project.as_deref().unwrap_or(&host.cwd);
+    let entry = |given: &PathBuf| {
+        let path = relative(&workspace.root, &real_path(&base.join(given)));
+        let hash = path.as_ref().and_then(|path| hash_of(workspace, path));
+        path.zip(hash.or((!is_map).then(String::new)))
+            .ok_or_else(|| refuse!(Usage, "bad-note-path").path(given))
+    };
+    new.paths.iter().map(entry).collect()
+}
+
+pub fn add(workspace: &Workspace, new: NewNote) -> Result<NoteView> {
+    let texts = || {
+        [&new.text]
+            .into_iter()
+            .chain(&new.tags)
+            .chain(&new.context)
+            .chain(&new.details)
+            .chain(&new.impact)
+    };
+    refuse_secrets(texts())?;
+    if new.text.trim().is_empty() {
+        return Err(refuse!(Usage, "empty-text"));
+    }
+    if texts().map(String::len).sum::<usize>() > MAX_RECORD {
+        return Err(refuse!(Usage, "record-too-large"));
+    }
+    let paths = hashes(workspace, &new)?;
+    let NewNote { kind, text, tags, task, context, details, impact, .. } = new;
+    workspace.write(|| {
+        let (board, known) = (Board::read(workspace)?, all(workspace)?);
+        let task = task.map(|query| board.find(Some(&query))).transpose()?.or(board.active());
+        let (task, created) = (task.map(|file| file.task.id.clone()), Some(workspace.host.now()));
+        let id = workspace
+            .new_id('N', |id| !matches!(known.find(id, |it| vec![it.id.as_str()]), Ok(None)));
+        let about = About { kind, created, tags, task, context, details, impact, paths };
+        let mut note =
+            Note { id: NoteId::new(&id), text: text.trim().to_owned(), about, session: None };
+        if kind.family() == Family::Knowledge {
+            workspace.put(NOTES, &id, Change::Added, Some(file_text(&note)?))?;
+        } else {
+            note.session = sessions::open_id(workspace)?;
+            workspace.journal.record(NoteChanged::Added(Box::new(note.clone())))?;
+            sessions::render_progress(workspace)?;
+        }
+        Ok(view(workspace, note))
+    })
+}
+
+fn file_text(note: &Note) -> Result<String> {
+    let mut document = Document::default();
+    document.update(None, &note.about);
+    document.body.clone_from(&note.text);
+    let text = document.text();
+    parse(note.id.as_str(), &text)
+        .map_err(|flaw| refuse!(Usage, "record-unwritable", cause = flaw.cause))?;
+    Ok(text)
+}
+
+impl Filter {
+    fn admits(&self, note: &Note) -> bool {
+        let About { kind, tags, task, context, details, impact, paths, .. } = &note.about;
+        let has_words = |query: &String| {
+            let texts =
+                [&note.text].into_iter().chain(tags).chain(context).chain(details).chain(impact);
+            let text: String =
+                texts.chain(paths.keys()).map(|it| it.to_lowercase() + "\n").collect();
+            query.to_lowercase().split_whitespace().all(|word| text.contains(word))
+        };
+        (self.kinds.is_empty() || self.kinds.contains(kind))
+            && (self.task.is_none() || self.task == *task)
+            && self
+                .tag
+                .as_ref()
+                .is_none_or(|it| tags.iter().any(|tag| tag.to_lowercase() == it.to_lowercase()))
+            && self.query.as_ref().is_none_or(has_words)
+    }
+}
+
+pub fn matching(workspace: &Workspace, filter: &Filter) -> Result<Vec<NoteView>> {
+    let notes = all(workspace)?.sound.into_iter().filter(|note| filter.admits(note));
+    Ok(notes.map(|note| view(workspace, note)).filter(|it| it.stale || !filter.stale).collect())
+}
+
+pub fn show(workspace: &Workspace, query: &str) -> Result<NoteView> {
+    let notes = all(workspace)?;
+    let note = notes
+        .find(query, |note| vec![note.id.as_str()])?
+        .ok_or_else(|| refuse!(Usage, "unknown-note", query = query))?;
+    Ok(view(workspace, note.clone()))
+}
+
+/// Removes the notes that `ids` name, or with none those that the filter admits.
+pub fn remove(workspace: &Workspace, ids: &[String], filter: &Filter) -> Result<Vec<NoteView>> {
+    workspace.write(|| {
+        let mut notes = match ids {
+            [] => matching(workspace, filter)?,
+            _ => ids.iter().map(|id| show(workspace, id)).collect::<Result<_>>()?,
+        };
+        notes.sort_by(|a, b| a.note.id.cmp(&b.note.id));
+        notes.dedup_by(|a, b| a.note.id == b.note.id);
+        for id in notes.iter().map(|view| &view.note.id) {
+            if workspace.path(NOTES, id.as_str()).exists() {
+                workspace.put(NOTES, id.as_str(), Change::Removed, None)?;
+            } else {
+                workspace.journal.record(NoteChanged::Removed(id.clone()))?;
+            }
+        }
+        sessions::render_progress(workspace)?;
+        Ok(notes)
+    })
+}
+
+/// The fresh maps that belong to a task, or share a tag or a word of its title.
+pub fn maps_for(workspace: &Workspace, task: &Task) -> Result<Vec<NoteView>> {
+    let words = keywords(&format!("{} {}", task.front.title, task.front.tags.join(" ")));
+    let mut maps =
+        matching(workspace, &Filter { kinds: vec![NoteKind::Map], ..Filter::default() })?;
+    maps.retain(|NoteView { note, stale, .. }| {
+        let names = note.about.tags.iter().chain(note.about.paths.keys()).chain([&note.text]);
+        let is_related = names.into_iter().any(|name| !keywords(name).is_disjoint(&words));
+        !stale && (is_related || note.about.task.as_ref() == Some(&task.id))
+    });
+    Ok(maps)
+}

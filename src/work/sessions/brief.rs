@@ -1,0 +1,73 @@
+//! What an agent is told at the start of a session, and after compaction.
+
+use projections::work::check::CheckStatus;
+use projections::work::note::NoteKind;
+use projections::work::task::{State, Task};
+
+use crate::error::Result;
+use crate::work::Workspace;
+use crate::work::tasks::{Board, view};
+use crate::work::text::{clip, t};
+use crate::work::tree::Snapshot;
+
+/// About 300 tokens.
+pub const MAX_BYTES: usize = 1200;
+/// The most that one line takes, so that a long title cannot crowd out the rest.
+const LINE_BYTES: usize = 180;
+
+/// Empty when there is nothing to say.
+pub fn brief(workspace: &Workspace) -> Result<String> {
+    let board = Board::read(workspace)?;
+    let (mut lines, advice) = match (board.active(), board.ready().next()) {
+        (Some(active), _) => (active_lines(workspace, &active.task)?, t!("brief-active-advice")),
+        (None, Some(next)) => (
+            vec![t!("brief-next-task", id = next.id, title = next.front.title)],
+            t!("brief-start-advice"),
+        ),
+        (None, None) => Default::default(),
+    };
+    let progress = super::progress(workspace, &board)?;
+    let of_kind = |kind| {
+        progress.iter().rev().filter(move |note| note.about.kind == kind).map(|it| it.text.clone())
+    };
+    let blocked = board.tasks().filter(|task| task.front.state == State::Blocked);
+    let blocked = blocked
+        .map(|it| format!("{} {}", it.id, it.front.reason.as_deref().unwrap_or(&it.front.title)));
+    let blockers: Vec<_> = of_kind(NoteKind::Blocker).chain(blocked).collect();
+    lines.extend((!blockers.is_empty()).then(|| t!("brief-blockers", list = blockers.join("; "))));
+    lines.extend(of_kind(NoteKind::Next).next().map(|text| t!("brief-next-note", text = text)));
+    // The current session and the one before it.
+    let saved =
+        super::all(workspace)?.into_iter().rev().take(2).find_map(|session| session.saved_handoff);
+    lines.extend(saved.map(|path| t!("brief-handoff", path = path)));
+    if lines.is_empty() {
+        return Ok(String::new());
+    }
+    let heading = "[token-harness]";
+    let room = (MAX_BYTES - heading.len() - advice.len() - 1) / lines.len() - 1;
+    let lines: String = lines.iter().map(|line| clip(line, room.min(LINE_BYTES)) + "\n").collect();
+    Ok(format!("{heading} {lines}{advice}").trim_end().to_owned())
+}
+
+fn active_lines(workspace: &Workspace, task: &Task) -> Result<Vec<String>> {
+    let tree = Snapshot::take(&workspace.host, &workspace.root)?;
+    let checks = view::statuses(workspace, task, &tree.id)?;
+    let forbid = &task.front.forbid;
+    let lines = [
+        Some(t!("brief-active", id = task.id, title = task.front.title)),
+        next_step(task),
+        (!checks.is_empty()).then(|| t!("brief-evidence", list = standings(&checks))),
+        (!forbid.is_empty()).then(|| t!("brief-forbidden", list = forbid.join("; "))),
+    ];
+    Ok(lines.into_iter().flatten().collect())
+}
+
+pub fn next_step(task: &Task) -> Option<String> {
+    let (number, step) = task.open_steps().next()?;
+    Some(t!("brief-step", number = number, total = task.steps.len(), text = step.text))
+}
+
+/// `unit pass, lint stale`
+pub fn standings(checks: &[CheckStatus]) -> String {
+    checks.iter().map(|it| format!("{} {}", it.name, it.result)).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,194 @@
+//! A task's file: front matter, then Markdown in which every checkbox is a step.
+
+use std::ops::Range;
+
+use projections::work::task::{Front, State, Step, Task, TaskId};
+
+use crate::work::document::{Document, Flaw};
+use crate::work::text::t;
+
+// These are part of the format, so they are never translated.
+const STEPS: &str = "## Steps";
+const RECORD: &str = "## Run record";
+const CHECK_MARK: &str = " (check: ";
+
+#[derive(Debug, Clone)]
+pub struct TaskFile {
+    /// Change `task.front` freely. Steps and the record change through the methods.
+    pub task: Task,
+    as_read: Option<Front>,
+    document: Document,
+}
+
+impl TaskFile {
+    pub fn new(id: TaskId, front: Front) -> Self {
+        let task = Task { id, front, steps: Vec::new(), record: String::new() };
+        Self { task, as_read: None, document: Document::default() }
+    }
+
+    pub fn parse(id: &str, text: &str) -> Result<Self, Flaw> {
+        let (document, mut front) = Document::parse::<Front>(text)?;
+        let as_read = Some(front.clone());
+        if front.state == State::Active {
+            front.state = State::Open;
+        }
+        for (index, check) in front.checks.iter().enumerate() {
+            let is_blank = check.run.as_ref().is_some_and(|run| run.trim().is_empty());
+            if is_blank || front.checks[..index].iter().any(|other| other.name == check.name) {
+                let quoted = format!("\"{}\"", check.name);
+                let lines = (1..).zip(text.lines()).filter(|(_, line)| line.contains(&quoted));
+                let cause = t!("flaw-check", name = check.name);
+                return Err(Flaw { line: lines.last().map_or(1, |(line, _)| line), cause });
+            }
+        }
+        let mut file = Self { as_read, document, ..Self::new(id.into(), front) };
+        file.read_body();
+        Ok(file)
+    }
+
+    pub fn text(&self) -> String {
+        let mut document = self.document.clone();
+        document.update(self.as_read.as_ref(), &self.task.front);
+        document.text()
+    }
+
+    fn lines(&self) -> Vec<&str> {
+        self.document.body.lines().collect()
+    }
+
+    fn read_body(&mut self) {
+        let lines = self.lines();
+        let record =
+            lines[section(&lines, RECORD)].iter().filter(|line| line.starts_with(['-', '*']));
+        let record: Vec<_> = record.flat_map(|line| line[1..].split_whitespace()).collect();
+        let steps = checkboxes(&lines).into_iter().map(|(_, step)| step).collect();
+        (self.task.record, self.task.steps) = (record.join(" "), steps);
+    }
+
+    fn replace(&mut self, range: Range<usize>, with: &[&str]) {
+        let mut lines = self.lines();
+        lines.splice(range, with.iter().copied());
+        self.document.body = lines.join("\n").trim_matches('\n').to_owned();
+        self.read_body();
+    }
+
+    /// The prose: everything but the steps and the run record.
+    pub fn plan(&self) -> String {
+        let lines = self.lines();
+        let (record, steps) = (section(&lines, RECORD), checkboxes(&lines));
+        let is_prose = |(index, line): &(usize, &str)| {
+            !record.contains(index) && *line != STEPS && steps.iter().all(|(at, _)| at != index)
+        };
+        let prose = lines.iter().copied().enumerate().filter(is_prose).map(|(_, line)| line);
+        prose.collect::<Vec<_>>().join("\n").trim().to_owned()
+    }
+
+    /// Replaces the prose above the steps.
+    pub fn set_plan(&mut self, plan: &str) {
+        let lines = self.lines();
+        let first_step = checkboxes(&lines).first().map_or(lines.len(), |(at, _)| *at);
+        let end = first_step.min(section(&lines, STEPS).start).min(section(&lines, RECORD).start);
+        self.replace(0..end, &[plan.trim(), ""]);
+    }
+
+    pub fn add_step(&mut self, text: &str, check: Option<&str>) {
+        let check = check.map(|name| format!("{CHECK_MARK}{name})")).unwrap_or_default();
+        let (line, lines) = (format!("- [ ] {text}{check}"), self.lines());
+        match checkboxes(&lines).last() {
+            Some((at, _)) => self.replace(at + 1..at + 1, &[&line]),
+            None => {
+                let at = section(&lines, RECORD).start;
+                let gap = if at > 0 && !lines[at - 1].is_empty() { "\n" } else { "" };
+                self.replace(at..at, &[&format!("{gap}{STEPS}"), "", &line, ""]);
+            }
+        }
+    }
+
+    /// `index` counts from 0.
+    pub fn tick(&mut self, index: usize, done: bool) {
+        let lines = self.lines();
+        let at = checkboxes(&lines)[index].0;
+        let (before, after) = lines[at].split_once('[').unwrap_or_default();
+        let line = format!("{before}[{}{}", if done { 'x' } else { ' ' }, &after[1..]);
+        self.replace(at..at + 1, &[&line]);
+    }
+
+    pub fn remove_step(&mut self, index: usize) {
+        let at = checkboxes(&self.lines())[index].0;
+        self.replace(at..at + 1, &[]);
+    }
+
+    /// Replaces the run record with a list. An empty one removes it.
+    pub fn set_record(&mut self, items: &[String]) {
+        self.replace(section(&self.lines(), RECORD), &[]);
+        if !items.is_empty() {
+            let list: String = items.iter().map(|item| format!("\n- {item}")).collect();
+            let end = self.lines().len();
+            self.replace(end..end, &["", RECORD, &list]);
+        }
+    }
+}
+
+/// A heading with the list under it, or an empty range at the end.
+fn section(lines: &[&str], heading: &str) -> Range<usize> {
+    let Some(start) = lines.iter().position(|line| line.trim().eq_ignore_ascii_case(heading))
+    else {
+        return lines.len()..lines.len();
+    };
+    let is_listed = |line: &&&str| line.trim().is_empty() || line.starts_with(['-', '*']);
+    start..start + 1 + lines[start + 1..].iter().take_while(is_listed).count()
+}
+
+/// Each step with the index of its line. Examples in code blocks are not steps.
+fn checkboxes(lines: &[&str]) -> Vec<(usize, Step)> {
+    let mut in_code = false;
+    let step = |(at, line): (usize, &&str)| {
+        let line = line.trim();
+        in_code ^= line.starts_with("```") || line.starts_with("~~~");
+        checkbox(line).filter(|_| !in_code).map(|step| (at, step))
+    };
+    lines.iter().enumerate().filter_map(step).collect()
+}
+
+fn checkbox(line: &str) -> Option<Step> {
+    let item = line.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    let (mark, text) =
+        item.strip_prefix(['-', '*', '+', '.', ')'])?.trim_start().split_at_checked(3)?;
+    let done = ["[x]", "[X]"].contains(&mark);
+    if !(done || mark == "[ ]") || text.starts_with('(') {
+        return None;
+    }
+    let checked = text.strip_suffix(')').and_then(|text| text.rsplit_once(CHECK_MARK));
+    let (text, check) = checked.map_or((text, None), |(text, name)| (text, Some(name.to_owned())));
+    Some(Step { text: text.trim().to_owned(), done, check })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_keeps_what_a_person_wrote() {
+        let text = "+++\n# mine\ntitle = 'Cart'\nstate = \"Open\" # for now\nowner = \"web\"\ncreated = 2027-01-02\n\n\
+                    [[checks]]\nname = \"unit\"\nrun = \"true\"\nwhy = \"fast\"\n+++\n\nProse.\n\n\
+                    ```\n- [ ] an example\n```\n\n1. [X] first\n* [ ] second (check: unit)\n\nMore.\n";
+        let mut file = TaskFile::parse("T-1", &text.replace('\n', "\r\n")).unwrap();
+        assert_eq!(file.task.steps.len(), 2);
+        assert_eq!(file.task.steps[1].check.as_deref(), Some("unit"));
+
+        file.task.front.state = State::Blocked;
+        file.task.front.checks[0].run = Some("false".into());
+        file.tick(1, true);
+        let expected =
+            text.replace("Open", "blocked").replace("true", "false").replace("* [ ]", "* [x]");
+        assert_eq!(file.text(), expected.replace('\n', "\r\n"));
+    }
+
+    #[test]
+    fn a_flaw_is_found_by_its_line() {
+        let line = |text| TaskFile::parse("T-1", text).unwrap_err().line;
+        assert_eq!(line("+++\ntitle = \"a\"\npriority = high\n+++\n"), 3);
+        assert_eq!(line("+++\ntitle = \"a\"\n+++\n\n<<<<<<< HEAD\n"), 5);
+        assert_eq!(line("title = \"a\"\n"), 1);
+    }
+}

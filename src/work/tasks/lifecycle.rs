@@ -1,0 +1,153 @@
+//! Starting, blocking and unblocking a task.
+
+use projections::work::files::Change;
+use projections::work::focus::{TaskFocused, TaskStarted, required_fingerprints};
+use projections::work::task::{State, Task};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::view::{self, TaskView};
+use super::{Board, TaskRow, save};
+use crate::error::Result;
+use crate::work::notes::{self, NoteView};
+use crate::work::secrets::refuse_secrets;
+use crate::work::text::{one_line, refuse, some_of, warning};
+use crate::work::tree::Snapshot;
+use crate::work::{Workspace, git};
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct StartOptions {
+    /// Put this worktree's active task back.
+    pub switch: bool,
+    /// Take the task from another worktree.
+    pub take: bool,
+    pub approved: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Started {
+    #[serde(flatten)]
+    pub task: TaskView,
+    /// Whether it was left unstarted until the user approves its contract.
+    pub needs_approval: bool,
+    /// Fresh maps that share a tag or a word with it.
+    pub maps: Vec<NoteView>,
+}
+
+/// Activates a task, or with no id the first that is ready.
+pub fn start(workspace: &Workspace, query: Option<&str>, options: StartOptions) -> Result<Started> {
+    workspace.require_settings()?;
+    let tree = Snapshot::take(&workspace.host, &workspace.root)?;
+    let (id, needs_approval) = workspace.write(|| {
+        let board = Board::read(workspace)?;
+        let task = match (query, board.active()) {
+            (None, Some(active)) if !options.switch => &active.task,
+            (None, _) => board.ready().next().ok_or_else(|| refuse!(Usage, "no-ready-task"))?,
+            _ => &board.find_unclosed(query)?.task,
+        };
+        if board.is_active(task) {
+            return Ok((task.id.clone(), false));
+        }
+        refuse_conflicts(&board, task, options)?;
+        let needs_approval =
+            !options.approved && (workspace.config.confirm_start || !task.risks().is_empty());
+        if !needs_approval {
+            let waiting = board.row(task).waiting_for;
+            if !waiting.is_empty() {
+                workspace.host.report(warning!("dependencies-open", ids = some_of(waiting)));
+            }
+            record_demands(workspace, task, Some(&tree))?;
+            workspace.journal.record(TaskFocused { task: Some(task.id.clone()) })?;
+        }
+        Ok((task.id.clone(), needs_approval))
+    })?;
+    let board = Board::read(workspace)?;
+    let file = board.find(Some(id.as_str()))?;
+    let maps = notes::maps_for(workspace, &file.task)?;
+    Ok(Started { task: view::of(workspace, &board, file, &tree)?, needs_approval, maps })
+}
+
+fn refuse_conflicts(board: &Board, task: &Task, options: StartOptions) -> Result<()> {
+    if task.front.state == State::Blocked {
+        let reason = task.front.reason.as_deref().unwrap_or_default();
+        return Err(refuse!(Conflict, "task-blocked", id = task.id, reason = reason));
+    }
+    if let Some(active) = board.active().filter(|_| !options.switch) {
+        return Err(refuse!(
+            Conflict,
+            "another-task-active",
+            active = active.task.id,
+            id = task.id
+        ));
+    }
+    if let Some(worktree) = board.taken_elsewhere(task).filter(|_| !options.take) {
+        return Err(refuse!(Conflict, "active-elsewhere", id = task.id, worktree = worktree));
+    }
+    Ok(())
+}
+
+/// Records what the contract demands now, so that a later retreat shows.
+pub(super) fn record_demands(
+    workspace: &Workspace,
+    task: &Task,
+    tree: Option<&Snapshot>,
+) -> Result<()> {
+    let checks = task.checks(&workspace.config.inherited_checks());
+    let patterns =
+        task.front.forbid.iter().chain(checks.iter().filter_map(|it| it.touches.as_ref()));
+    workspace.journal.record(TaskStarted {
+        task: task.id.clone(),
+        checks: required_fingerprints(task, &checks),
+        forbid: task.front.forbid.clone(),
+        files: patterns.filter_map(|it| Some((it.clone(), tree?.matching(it)))).collect(),
+        commit: git::ask(
+            &workspace.host,
+            &workspace.root,
+            &["rev-parse", "-q", "--verify", "HEAD"],
+        ),
+    })
+}
+
+/// Ends a task's time as this worktree's active one.
+pub(super) fn release(workspace: &Workspace, board: &Board, task: &Task) -> Result<()> {
+    if board.active.as_ref() == Some(&task.id) {
+        workspace.journal.record(TaskFocused { task: None })?;
+    }
+    Ok(())
+}
+
+pub(super) fn reason(text: &str) -> Result<String> {
+    let reason = one_line(text);
+    refuse_secrets([&reason])?;
+    if reason.is_empty() {
+        return Err(refuse!(Usage, "no-reason"));
+    }
+    Ok(reason)
+}
+
+pub fn block(workspace: &Workspace, query: Option<&str>, why: &str) -> Result<TaskRow> {
+    workspace.write(|| {
+        let board = Board::read(workspace)?;
+        let mut file = board.find_unclosed(query)?.clone();
+        (file.task.front.state, file.task.front.reason) = (State::Blocked, Some(reason(why)?));
+        release(workspace, &board, &file.task)?;
+        Ok(board.row(&save(workspace, &file, Change::Blocked)?))
+    })
+}
+
+/// A blocked task is never active, so no id means the only blocked one.
+pub fn unblock(workspace: &Workspace, query: Option<&str>) -> Result<TaskRow> {
+    workspace.write(|| {
+        let board = Board::read(workspace)?;
+        let blocked = board.tasks().filter(|task| task.front.state == State::Blocked);
+        let blocked: Vec<_> = blocked.map(|task| task.id.as_str()).collect();
+        let query = query.or(blocked.first().copied().filter(|_| blocked.len() == 1));
+        let mut file = board.find_unclosed(query)?.clone();
+        if file.task.front.state != State::Blocked {
+            return Err(refuse!(Usage, "not-blocked", id = file.task.id));
+        }
+        (file.task.front.state, file.task.front.reason) = (State::Open, None);
+        Ok(board.row(&save(workspace, &file, Change::Unblocked)?))
+    })
+}

@@ -1,0 +1,142 @@
+//! The workflow's messages, from a Fluent catalogue. It is parsed on first use, so a hook that has
+//! nothing to say never pays for it.
+
+use std::sync::LazyLock;
+
+use fluent_bundle::concurrent::FluentBundle;
+use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
+
+use crate::error::{Diagnostic, Severity};
+
+static ENGLISH: LazyLock<FluentBundle<FluentResource>> =
+    LazyLock::new(|| bundle("en", include_str!("messages/en.ftl")));
+
+fn bundle(language: &str, source: &str) -> FluentBundle<FluentResource> {
+    let mut bundle = FluentBundle::new_concurrent(vec![language.parse().expect("a language tag")]);
+    // Isolation marks would end up in commands that people copy.
+    bundle.set_use_isolating(false);
+    let resource = FluentResource::try_new(source.to_owned()).expect("the catalogue parses");
+    bundle.add_resource(resource).expect("message ids are unique");
+    bundle
+}
+
+/// The values of a message's variables. The one named `count` selects plural forms.
+pub type Arguments<'a> = &'a [(&'static str, String)];
+
+fn format(id: &str, attribute: Option<&str>, arguments: Arguments<'_>) -> Option<String> {
+    let message = ENGLISH.get_message(id)?;
+    let pattern = match attribute {
+        Some(name) => message.get_attribute(name)?.value(),
+        None => message.value()?,
+    };
+    let values = arguments.iter().map(|(name, value)| match *name {
+        "count" => (*name, FluentValue::try_number(value)),
+        _ => (*name, FluentValue::from(value.as_str())),
+    });
+    let (values, mut errors) = (FluentArgs::from_iter(values), Vec::new());
+    let text = ENGLISH.format_pattern(pattern, Some(&values), &mut errors).into_owned();
+    debug_assert!(errors.is_empty(), "{id}: {errors:?}");
+    Some(text)
+}
+
+pub fn message(id: &str, arguments: Arguments<'_>) -> String {
+    format(id, None, arguments).unwrap_or_else(|| id.to_owned())
+}
+
+/// The diagnostic whose code is also the id of its message.
+pub fn diagnostic(severity: Severity, code: &'static str, arguments: Arguments<'_>) -> Diagnostic {
+    let remediation = format(code, Some("hint"), arguments);
+    Diagnostic { remediation, ..Diagnostic::new(severity, code, message(code, arguments)) }
+}
+
+/// A message by its id, with `name = value` for each variable.
+macro_rules! t {
+    ($id:literal $(, $name:ident = $value:expr)* $(,)?) => {
+        $crate::work::text::message($id, &[$((stringify!($name), $value.to_string())),*])
+    };
+}
+
+/// An [`Error`](crate::error::Error), from an exit status and a message.
+macro_rules! refuse {
+    ($exit:ident, $id:literal $(, $name:ident = $value:expr)* $(,)?) => {
+        $crate::error::Error {
+            exit: $crate::error::Exit::$exit,
+            diagnostic: Box::new($crate::work::text::diagnostic(
+                $crate::error::Severity::Error,
+                $id,
+                &[$((stringify!($name), $value.to_string())),*],
+            )),
+        }
+    };
+}
+
+/// A warning for `Host::report`.
+macro_rules! warning {
+    ($id:literal $(, $name:ident = $value:expr)* $(,)?) => {
+        $crate::work::text::diagnostic(
+            $crate::error::Severity::Warning,
+            $id,
+            &[$((stringify!($name), $value.to_string())),*],
+        )
+    };
+}
+
+pub(crate) use {refuse, t, warning};
+
+/// The first few of a list, and how many more there are.
+pub fn some_of<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 5;
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    let shown = items[..items.len().min(SHOWN)].join(", ");
+    match items.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => t!("and-more", items = shown, more = more),
+    }
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The words of a text that could tell it from another, in lower case and without a plural `s`.
+pub fn keywords(text: &str) -> std::collections::BTreeSet<String> {
+    const COMMON: [&str; 10] =
+        ["add", "and", "for", "fix", "from", "new", "src", "that", "the", "with"];
+    let text = text.to_lowercase();
+    let words = text.split(|letter: char| !letter.is_alphanumeric());
+    let words = words.filter(|word| word.len() > 2 && !COMMON.contains(word));
+    words.map(|word| word.strip_suffix('s').unwrap_or(word).to_owned()).collect()
+}
+
+/// Text on one line of at most `bytes` bytes.
+pub fn clip(text: &str, bytes: usize) -> String {
+    let line = one_line(text);
+    if line.len() <= bytes {
+        return line;
+    }
+    format!("{}…", &line[..line.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use regex::Regex;
+
+    #[test]
+    fn the_catalogue_has_exactly_the_messages_that_the_code_uses() {
+        let ids = |pattern: &str, text: &str| -> BTreeSet<String> {
+            let pattern = Regex::new(pattern).unwrap();
+            pattern.captures_iter(text).map(|found| found[1].to_owned()).collect()
+        };
+        let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src"));
+        let source: String = files
+            .into_iter()
+            .filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok())
+            .collect();
+        let used =
+            ids(r#"(?-u:\b)(?:t|refuse|warning)!\([ \n]*(?:[A-Za-z]+,[ \n]*)?"([^"]+)""#, &source);
+        assert_eq!(used, ids(r"(?m)^([a-z][a-z0-9-]*) =", include_str!("messages/en.ftl")));
+        assert!(used.iter().all(|id| super::ENGLISH.has_message(id)));
+    }
+}
