@@ -15,5 +15,6 @@ pub mod report;
 pub mod sample;
 pub mod scripted;
 pub mod setup;
+pub mod stack;
 pub mod sys;
 pub mod work;

@@ -22,6 +22,7 @@ pub mod prices;
 pub mod savings;
 pub mod setup;
 pub mod skipped;
+pub mod stack;
 pub mod store;
 pub mod upkeep;
 pub mod usage;

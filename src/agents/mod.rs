@@ -14,6 +14,7 @@ pub mod claude;
 pub mod codex;
 pub mod context;
 pub mod hooks;
+pub mod shell;
 pub mod usage;
 pub mod workflow;
 
@@ -25,6 +26,7 @@ pub trait Agent:
     + allowance::Metered
     + context::Inspect
     + hooks::Hooks
+    + shell::Shell
     + usage::UsageLogs
     + workflow::Workflow
 {

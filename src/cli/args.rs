@@ -4,11 +4,13 @@ use std::str::FromStr;
 
 use chrono_tz::Tz;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use projections::ids::{Harness, Provider};
 use projections::period::{Moment, Period};
 use strum::VariantArray;
 
 use crate::error::{Error, Result};
 use crate::host::Host;
+use crate::stack::Only;
 
 /// Parses one of an enum's names, and lists them in the help. With `ignore_case` on the flag, any
 /// letter case will do.
@@ -19,6 +21,22 @@ where
 {
     let names = T::VARIANTS.iter().map(|variant| (*variant).into());
     PossibleValuesParser::new(names).try_map(|name| name.to_lowercase().parse())
+}
+
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub struct OnlyArgs {
+    /// Only this agent
+    #[arg(long, value_parser = one_of::<Harness>(), ignore_case = true)]
+    pub harness: Option<Harness>,
+    /// Only this optimizer
+    #[arg(long, value_parser = one_of::<Provider>(), ignore_case = true)]
+    pub provider: Option<Provider>,
+}
+
+impl From<OnlyArgs> for Only {
+    fn from(OnlyArgs { harness, provider }: OnlyArgs) -> Self {
+        Self { harness, provider }
+    }
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]

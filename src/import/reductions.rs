@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::time::Duration;
 
 use projections::ids::{Provider, Timestamp};
 use projections::savings::{
@@ -16,9 +15,6 @@ use crate::error::Result;
 use crate::ledger::{Ledger, Namer};
 use crate::optimizers::records::FoundReductions;
 use crate::optimizers::{OPTIMIZERS, optimizer};
-use crate::sys::process;
-
-const VERSION_LIMIT: Duration = Duration::from_secs(5);
 
 pub struct ReductionImporter(pub ReductionFold);
 
@@ -74,6 +70,7 @@ impl Importer for ReductionImporter {
             }
         }
         replacing.into_iter().try_for_each(|provider| observe_version(ledger, provider))?;
+        crate::stack::wiring::observe(ledger)?;
         namer.record()?;
         ledger.absorb(&self.0, bins.into_events())
     }
@@ -85,12 +82,7 @@ fn observe_version(ledger: &Ledger, provider: Provider) -> Result<()> {
     let observe = || {
         let program = host.which(optimizer(provider).program())?;
         let since = Timestamp::from(source::changed(&program.metadata().ok()?)?);
-        let mut command = host.command(program);
-        command.arg("--version");
-        let printed = process::run(command, b"", VERSION_LIMIT).ok()?.stdout;
-        let version = printed
-            .split_whitespace()
-            .find_map(|word| word.trim_start_matches('v').parse().ok())?;
+        let version = crate::setup::version::probe_at(host, &program).version?;
         Some(VersionObserved { provider, version, since })
     };
     let known =

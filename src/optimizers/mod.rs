@@ -6,6 +6,7 @@ use projections::ids::Provider;
 pub mod harnesstrim;
 pub mod records;
 pub mod rtk;
+pub mod wiring;
 
 pub const OPTIMIZERS: [&dyn Optimizer; 2] = [&rtk::Rtk, &harnesstrim::HarnessTrim];
 
@@ -13,6 +14,7 @@ pub const OPTIMIZERS: [&dyn Optimizer; 2] = [&rtk::Rtk, &harnesstrim::HarnessTri
 pub trait Optimizer:
     Sync
     + records::Records
+    + wiring::Wiring
 {
     fn provider(&self) -> Provider;
 

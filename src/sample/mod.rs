@@ -14,12 +14,14 @@ use crate::report::Books;
 pub mod history;
 pub mod rtk;
 mod work;
+pub mod stack;
 
 mod allowance;
 
 /// The steps that fill the sample home, in order.
 #[rustfmt::skip]
 const STEPS: &[fn(&Host) -> Result<()>] = &[
+    stack::fill,
     write_records,
     allowance::readings,
     allowance::context,

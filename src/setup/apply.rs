@@ -63,7 +63,7 @@ pub(super) fn apply_stored(ledger: &Ledger, preview: Preview, approved: bool) ->
     let Some(id) = applied.plan.id.clone() else { return Ok(applied) };
     let (plan, made) = load(ledger, &id)?;
     let history = History::read(ledger)?;
-    interruption(&history).map_or(Ok(()), Err)?;
+    interruption(ledger)?.map_or(Ok(()), Err)?;
     let action = Action::Apply { plan: id };
     let mut steps = plan.steps.clone();
     steps.retain(|step| !is_done(ledger, &history, &action, step));

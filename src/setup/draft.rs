@@ -215,6 +215,12 @@ impl<'a> Draft<'a> {
         Ok(true)
     }
 
+    /// Whether adding any of the effects would change a file. It leaves the draft as it is.
+    pub fn would_change(&self, owner: &Owner, effects: &[Effect]) -> bool {
+        let mut trial = self.clone();
+        effects.iter().any(|effect| trial.add(owner, effect.clone()).unwrap_or(true))
+    }
+
     fn delete(&mut self, owner: &Owner, effect: &Effect) -> Result<bool> {
         if effect.path.is_symlink() {
             return Err(in_the_way(&effect.path));

@@ -50,6 +50,7 @@ pub use preview::{FileAction, FileDiff, Preview, Refusal};
 pub use projections::setup::Owner;
 pub use refresh::Kept;
 pub use rollback::{RolledBack, rollback};
+pub(crate) use transaction::Mutation;
 pub use transaction::{Transacted, interruption};
 pub use uninstall::{Selection, uninstall};
 

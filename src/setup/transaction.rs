@@ -51,8 +51,17 @@ fn try_lock(host: &Host) -> Result<Option<Lock>> {
     Ok(Lock::attempt(&host.state_dir().join("mutation.lock"))?)
 }
 
-/// The problem to report if a transaction was interrupted or left dirty.
-pub fn interruption(history: &History) -> Option<Error> {
+/// The problem to report if a transaction was interrupted or left dirty. One that still runs is
+/// neither.
+pub fn interruption(ledger: &Ledger) -> Result<Option<Error>> {
+    if unfinished(&History::read(ledger)?).is_none() {
+        return Ok(None);
+    }
+    let Some(_lock) = try_lock(ledger.host())? else { return Ok(None) };
+    Ok(unfinished(&History::read(ledger)?))
+}
+
+fn unfinished(history: &History) -> Option<Error> {
     let id = &history.unfinished().first()?.intent.id;
     let message = format!("Transaction {id} did not finish, so its change may be incomplete.");
     let error = Error::new(Exit::Conflict, "transaction-interrupted", message).subject(id);
@@ -62,7 +71,7 @@ pub fn interruption(history: &History) -> Option<Error> {
 impl<'a> Mutation<'a> {
     pub fn begin(ledger: &'a Ledger) -> Result<Self> {
         let mutation = Self::for_recovery(ledger)?;
-        interruption(&mutation.history).map_or(Ok(mutation), Err)
+        unfinished(&mutation.history).map_or(Ok(mutation), Err)
     }
 
     pub fn for_recovery(ledger: &'a Ledger) -> Result<Self> {
@@ -104,6 +113,9 @@ impl<'a> Mutation<'a> {
             |dir: &_| self.history.created_dir(dir) || intent.new_dirs.iter().any(|it| it == dir);
         for file in intent.step.files.iter().filter(|file| !file.target.exists()) {
             disk::prune_dirs(&file.target, ours);
+        }
+        if let Err(error) = crate::stack::wiring::observe(self.ledger) {
+            self.ledger.host().report(error.into_warning());
         }
         let files = intent.step.files.into_iter().map(|file| file.path).collect();
         Ok(Transacted { id: intent.id, harness: intent.step.harness, outcome, files })

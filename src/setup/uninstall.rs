@@ -27,7 +27,10 @@ pub fn uninstall(host: &Host, selection: &Selection, approved: bool) -> Result<A
     let mut items = draft.owned();
     items.retain(|item| {
         selection.harness.is_none_or(|harness| item.owner.harness == Some(harness))
-            && selection.feature.as_ref().is_none_or(|feature| item.owner.feature == *feature)
+            && selection
+                .feature
+                .as_ref()
+                .is_none_or(|it| [&item.owner.feature, &item.owner.feature.base()].contains(&it))
             && (project.is_none() || item.project == project)
     });
     draft.withdraw(&items)?;

@@ -46,10 +46,22 @@ pub fn probe_at(host: &Host, path: &Path) -> Found {
     Found { path: Some(path.to_owned()), version, failure }
 }
 
-/// The first word of a text that is a version.
+/// The words of a text that are versions.
+pub fn all_in(text: &str) -> impl Iterator<Item = Version> {
+    let words = text.split([' ', '\t', '\r', '\n', ',', '"']);
+    words.filter_map(|word| word.trim_start_matches('v').parse().ok())
+}
+
 pub fn first_in(text: &str) -> Option<Version> {
-    text.split([' ', '\t', '\r', '\n', ',', '"'])
-        .find_map(|it| it.trim_start_matches('v').parse().ok())
+    all_in(text).next()
+}
+
+/// Runs two things at once, the first on this thread.
+pub fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(second);
+        (first(), second.join().expect("probes do not panic"))
+    })
 }
 
 /// Maps with one thread an item, for work that waits on other programs.

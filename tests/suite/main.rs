@@ -16,6 +16,16 @@ mod savings;
 mod schemas;
 mod scripted;
 mod statusline;
+#[cfg(unix)]
+mod setup;
+#[cfg(unix)]
+mod stack;
+#[cfg(unix)]
+mod stack_clients;
+#[cfg(unix)]
+mod stand_ins;
 mod support;
+#[cfg(unix)]
+mod update;
 mod usage;
 mod work;

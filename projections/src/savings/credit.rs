@@ -68,6 +68,14 @@ pub enum Attribution {
     ByExclusion,
 }
 
+/// Whether a Codex model is known to run commands outside code mode, where a hook can replace
+/// their output.
+pub fn calls_tools_directly(model: &str) -> bool {
+    let of_family =
+        |family| model.strip_prefix(family).is_some_and(|it| it.is_empty() || it.starts_with('-'));
+    DIRECT_TOOL_MODELS.into_iter().any(of_family)
+}
+
 /// What was installed and wired, and when.
 pub struct Timeline {
     versions: Vec<Recorded<VersionObserved>>,
@@ -89,12 +97,8 @@ impl Timeline {
     ) -> Result<(), Fault> {
         usage.sums(&Filter { harness: Some(Harness::Codex), ..Filter::during(period) }, |slice| {
             let model = slice.context.setting.model.as_ref().map_or("", |model| model.as_str());
-            let of_family = |family| {
-                model.strip_prefix(family).is_some_and(|it| it.is_empty() || it.starts_with('-'))
-            };
             let key = (slice.context.machine.clone(), slice.at.timestamp_millis());
-            *self.direct.entry(key).or_insert(true) &=
-                DIRECT_TOOL_MODELS.into_iter().any(of_family);
+            *self.direct.entry(key).or_insert(true) &= calls_tools_directly(model);
         })
     }
 

@@ -5,7 +5,7 @@ mod event;
 mod fold;
 mod report;
 
-pub use credit::{Attribution, Exclusion, Timeline};
+pub use credit::{Attribution, Exclusion, Timeline, calls_tools_directly};
 pub use event::{
     Baseline, Delivery, Reduction, ReductionRun, ReductionsImported, Unit, VersionObserved,
     WiringObserved,

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::{Action, Item, Outcome, TransactionBegun, TransactionEnded, TransactionId};
-use crate::ids::{Seq, Timestamp};
+use crate::ids::Timestamp;
 use crate::log::{Fault, Log, LogExt};
 
 #[derive(Debug, Clone)]
 pub struct Transaction {
-    pub seq: Seq,
     pub at: Timestamp,
     pub intent: TransactionBegun,
     /// `None` while it runs, and after it was interrupted.
@@ -26,7 +25,6 @@ impl History {
         let ended = log.all::<TransactionEnded>()?.into_iter();
         let outcomes: BTreeMap<_, _> = ended.map(|end| (end.body.id, end.body.outcome)).collect();
         let transactions = begun.into_iter().map(|event| Transaction {
-            seq: event.seq,
             at: event.at,
             outcome: outcomes.get(&event.body.id).copied(),
             intent: event.body,
@@ -36,11 +34,6 @@ impl History {
 
     pub fn all(&self) -> &[Transaction] {
         &self.0
-    }
-
-    /// The history as it was once the event `seq` had been appended.
-    pub fn up_to(&self, seq: Seq) -> Self {
-        Self(self.0.iter().take_while(|it| it.seq <= seq).cloned().collect())
     }
 
     fn not_undone(&self) -> impl Iterator<Item = &Transaction> {
@@ -84,6 +77,21 @@ impl History {
             items.extend(step.claims.iter().cloned());
         }
         items
+    }
+
+    /// When a committed transaction last wrote, removed or restored one of the chosen items.
+    pub fn last_change(&self, chosen: impl Fn(&Item) -> bool) -> Option<Timestamp> {
+        let touches = |it: &Transaction| {
+            it.intent.step.claims.iter().chain(&it.intent.step.releases).any(&chosen)
+        };
+        let changes = |transaction: &&Transaction| match &transaction.intent.action {
+            Action::Apply { .. } => touches(transaction),
+            Action::Rollback { undoes } => {
+                self.0.iter().any(|it| undoes.contains(&it.intent.id) && touches(it))
+            }
+        };
+        let mut committed = self.0.iter().filter(|it| it.outcome == Some(Outcome::Committed));
+        committed.rfind(changes).map(|transaction| transaction.at)
     }
 
     pub fn created_dir(&self, dir: &Path) -> bool {

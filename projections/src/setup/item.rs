@@ -17,6 +17,11 @@ impl Feature {
     pub fn provider(&self) -> Option<Provider> {
         self.as_str().parse().ok()
     }
+
+    /// The feature that this is an optional part of, as `rtk` is for `rtk:sandbox`; else itself.
+    pub fn base(&self) -> Self {
+        self.as_str().split(':').next().unwrap_or_default().into()
+    }
 }
 
 /// On whose behalf something is written. `uninstall` selects by it.
@@ -33,6 +38,15 @@ impl Owner {
 
     pub fn wiring(provider: Provider, harness: Harness) -> Self {
         Self::new(provider.into(), harness)
+    }
+
+    /// The owner of an optional part, which is planned apart and uninstalled with the whole.
+    pub fn part(&self, name: &str) -> Self {
+        Self::new(&format!("{}:{name}", self.feature), self.harness)
+    }
+
+    pub fn is_part_of(&self, whole: &Self) -> bool {
+        self.harness == whole.harness && self.feature.base() == whole.feature
     }
 }
 

@@ -14,6 +14,7 @@ mod hooks;
 mod instructions;
 mod mcp;
 pub mod status_input;
+mod shell;
 mod usage;
 mod workflow;
 

@@ -13,6 +13,8 @@ mod context;
 mod recent;
 
 mod hooks;
+mod rules;
+mod shell;
 mod usage;
 mod workflow;
 

@@ -1,12 +1,11 @@
 //! `apply`, `uninstall` and `rollback`, and the hook that `plan --keep-history` installs.
 
-use projections::ids::{Harness, Provider};
 use projections::setup::{Feature, Outcome, PlanId, TransactionId};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::plan;
-use crate::cli::args::one_of;
+use crate::cli::args::OnlyArgs;
 use crate::cli::screen::{Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
@@ -86,12 +85,8 @@ fn transaction(screen: &mut Screen, transaction: &Transacted) {
 /// Remove what token-harness added, and keep your own edits
 #[derive(clap::Args)]
 pub struct Uninstall {
-    /// Only from this agent
-    #[arg(long, value_parser = one_of::<Harness>(), ignore_case = true)]
-    harness: Option<Harness>,
-    /// Only this optimizer's wiring
-    #[arg(long, value_parser = one_of::<Provider>(), ignore_case = true)]
-    provider: Option<Provider>,
+    #[command(flatten)]
+    only: OnlyArgs,
     /// Only one feature, as `status` names it, such as keep-history
     #[arg(long, value_name = "NAME", conflicts_with = "provider")]
     feature: Option<String>,
@@ -105,9 +100,9 @@ impl Command for Uninstall {
     const EXAMPLE: &'static str = "uninstall --provider rtk --yes";
 
     fn run(self, host: &Host, _: Output) -> Result<Applied> {
-        let feature = self.provider.map(|it| it.to_string()).or(self.feature);
+        let feature = self.only.provider.map(|it| it.to_string()).or(self.feature);
         let feature = feature.map(|name| Feature::new(name.to_lowercase()));
-        setup::uninstall(host, &Selection { harness: self.harness, feature }, self.yes)
+        setup::uninstall(host, &Selection { harness: self.only.harness, feature }, self.yes)
     }
 }
 

@@ -6,6 +6,7 @@ mod apply;
 mod budget;
 mod bundle;
 mod context;
+mod doctor;
 mod evidence;
 mod export;
 mod handoff;
@@ -17,8 +18,11 @@ mod plan;
 mod savings;
 mod schema;
 mod statusline;
+mod status;
 mod sync;
 mod work;
+mod update;
+mod verify;
 
 /// What the bare program runs.
 pub const DEFAULT: &str = "savings";
@@ -26,8 +30,13 @@ pub const DEFAULT: &str = "savings";
 /// A name with spaces is a subcommand.
 #[rustfmt::skip]
 pub const COMMANDS: &[Entry] = &[
+    Entry::of::<doctor::Doctor>("doctor", Group::Everyday),
+    Entry::of::<status::Status>("status", Group::Everyday),
     Entry::of::<plan::Plan>("plan", Group::Setup),
     Entry::of::<apply::Apply>("apply", Group::Setup),
+    Entry::of::<verify::Verify>("verify", Group::Setup),
+    Entry::of::<verify::StackReview>("stack-review", Group::Setup),
+    Entry::of::<update::Update>("update", Group::Setup),
     Entry::of::<apply::Rollback>("rollback", Group::Setup),
     Entry::of::<apply::Uninstall>("uninstall", Group::Setup),
     Entry::of::<apply::SyncLater>("sync-later", Group::Plumbing),

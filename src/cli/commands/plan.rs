@@ -1,7 +1,7 @@
 //! `plan`, and the text of any plan's preview.
 
 use projections::advice::{Profile, TaskClass};
-use projections::ids::Harness;
+use projections::ids::{Harness, Provider};
 
 use crate::cli::args::one_of;
 use crate::cli::screen::{Screen, Tone};
@@ -13,13 +13,24 @@ use crate::setup::proposals::keep_history::KeepHistory;
 use crate::setup::proposals::native_policy::NativePolicy;
 use crate::setup::proposals::statusline::StatusLine;
 use crate::setup::{self, FileDiff, Preview, Proposal};
+use crate::stack::Wire;
 
 /// Preview a change to your agents' settings; by default, wiring the installed optimizers
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("kind").multiple(true))]
 pub struct Plan {
     /// Plan for this agent only
     #[arg(long, value_parser = one_of::<Harness>(), ignore_case = true)]
     harness: Option<Harness>,
+    /// Wire this optimizer only
+    #[arg(long, value_parser = one_of::<Provider>(), ignore_case = true)]
+    provider: Option<Provider>,
+    /// Also add allow rules, so that rewritten commands bring no new approval prompts
+    #[arg(long)]
+    allow_rewritten: bool,
+    /// Also make RTK's data directory writable in Codex's sandbox, so that it can keep records
+    #[arg(long)]
+    record_in_sandbox: bool,
     /// Install the skill that lets an agent ask token-harness for advice
     #[arg(long, group = "kind")]
     agent_skill: bool,
@@ -61,6 +72,11 @@ impl Command for Plan {
         }
         if self.keep_history {
             proposals.push(&KeepHistory);
+        }
+        let Self { provider, allow_rewritten, record_in_sandbox, .. } = self;
+        let wire = Wire { provider, allow_rewritten, record_in_sandbox };
+        if proposals.is_empty() || wire != Wire::default() {
+            proposals.insert(0, &wire);
         }
         setup::plan(host, self.harness, &proposals)
     }

@@ -72,6 +72,11 @@ struct Line<'a> {
     reduction_failed: Option<bool>,
 }
 
+/// Whether an id stands in for one that its line lacks.
+pub(super) fn is_made_up(id: &str) -> bool {
+    id.contains('@')
+}
+
 /// Old lines have no id, so equal ones in a row are numbered.
 #[derive(Default, Serialize, Deserialize)]
 struct Metrics {

@@ -5,6 +5,7 @@ use projections::ids::Provider;
 use super::Optimizer;
 
 pub mod records;
+mod wiring;
 
 pub struct Rtk;
 

@@ -1,0 +1,193 @@
+//! Codex's shell tool: its sandbox, its rules, and what its rollouts show of a rewrite.
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use projections::ids::Timestamp;
+use projections::savings::calls_tools_directly;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Codex, rules};
+use crate::agents::Agent;
+use crate::agents::hooks::Hooks;
+use crate::agents::shell::{Decision, Rule, Shell};
+use crate::error::Result;
+use crate::host::Host;
+use crate::setup::{Effect, Scope, read_toml};
+use crate::sys::files;
+
+const OUR_RULES: &str = "token-harness-";
+/// How many of the newest rollouts are searched for a receipt.
+const RECENT_ROLLOUTS: usize = 40;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Config {
+    model: Option<String>,
+    allow_login_shell: Option<bool>,
+    sandbox_mode: Option<String>,
+    sandbox_workspace_write: Sandbox,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Sandbox {
+    writable_roots: Vec<String>,
+}
+
+fn beside_hooks(host: &Host, scope: Scope, name: &str) -> PathBuf {
+    Codex.hooks_file(host, scope).with_file_name(name)
+}
+
+/// A file that does not parse is reported with the hooks.
+fn config(host: &Host) -> Config {
+    read_toml(&beside_hooks(host, Scope::User, "config.toml")).ok().flatten().unwrap_or_default()
+}
+
+impl Shell for Codex {
+    fn other_tools(&self) -> &'static str {
+        "apply_patch, web and MCP tools"
+    }
+
+    fn tool_response(&self, output: &str) -> Value {
+        output.into()
+    }
+
+    fn replacement<'a>(&self, reply: &'a Value) -> Option<&'a str> {
+        reply["stopReason"].as_str().filter(|_| reply["continue"] == false)
+    }
+
+    fn discards_replacements(&self, host: &Host) -> Option<String> {
+        let model = match config(host).model {
+            Some(model) if calls_tools_directly(&model) => return None,
+            Some(model) => format!("The model {model}"),
+            None => "Codex's default model".to_owned(),
+        };
+        Some(format!(
+            "{model} is not known to call tools directly. In code mode, which nearly all use, Codex \
+             discards the output that a hook offers."
+        ))
+    }
+
+    fn uses_login_shell(&self, host: &Host) -> bool {
+        cfg!(unix) && config(host).allow_login_shell != Some(false)
+    }
+
+    fn sandbox_opening(&self, host: &Host, dir: &Path) -> Option<Effect> {
+        let config = config(host);
+        let mut roots = config.sandbox_workspace_write.writable_roots;
+        if config.sandbox_mode.as_deref() == Some("danger-full-access")
+            || roots.iter().any(|root| dir.starts_with(root))
+        {
+            return None;
+        }
+        roots.push(dir.display().to_string());
+        let path = beside_hooks(host, Scope::User, "config.toml");
+        let at = ["sandbox_workspace_write", "writable_roots"];
+        Some(Effect::toml_key(path, &at, toml_edit::Array::from_iter(roots)))
+    }
+
+    fn rules(&self, host: &Host) -> Result<Vec<Rule>> {
+        let mut dirs = vec![(Scope::User, PathBuf::from("/etc/codex/rules"))];
+        dirs.extend([Scope::User, Scope::Project].map(|it| (it, beside_hooks(host, it, "rules"))));
+        dirs.dedup_by(|later, earlier| later.1 == earlier.1);
+        let mut found = Vec::new();
+        for (scope, dir) in dirs {
+            let entries = walkdir::WalkDir::new(dir).min_depth(1).max_depth(1).sort_by_file_name();
+            for entry in entries.into_iter().flatten() {
+                let name = entry.file_name().to_string_lossy();
+                if name.ends_with(".rules") && !name.starts_with(OUR_RULES) {
+                    let text = files::read_text(entry.path())?.unwrap_or_default();
+                    found.extend(rules::parse(entry.path(), &text, scope)?);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn add_rules(&self, host: &Host, name: &str, rules: &[Rule]) -> Result<Vec<Effect>> {
+        let existing = self.rules(host)?;
+        let file = |scope| {
+            let new = rules.iter().filter(|rule| rule.scope == scope && !existing.contains(rule));
+            let new: Vec<_> = new.collect();
+            let path = beside_hooks(host, scope, "rules").join(format!("{OUR_RULES}{name}.rules"));
+            (!new.is_empty()).then(|| Effect::file(path, rules::render(&new)).scope(scope))
+        };
+        Ok([Scope::User, Scope::Project].into_iter().filter_map(file).collect())
+    }
+
+    /// The user's own allow rules stop matching once a command is rewritten.
+    fn approvals(&self, host: &Host, program: &str) -> Result<Vec<Rule>> {
+        let mut allowed = self.rules(host)?;
+        allowed.retain(|it| {
+            it.decision == Decision::Allow && !it.words.iter().any(|it| it == program)
+        });
+        allowed.iter_mut().for_each(|rule| rule.words.insert(0, program.to_owned()));
+        Ok(allowed)
+    }
+
+    fn is_named_in_records(&self) -> bool {
+        false
+    }
+
+    fn last_rewrite(&self, host: &Host, program: &str, since: Timestamp) -> Option<Timestamp> {
+        let sessions = walkdir::WalkDir::new(self.config_dir(host).join("sessions"));
+        let mut recent: Vec<(Timestamp, PathBuf)> = (sessions.into_iter().flatten())
+            .filter(|entry| entry.path().extension().is_some_and(|it| it == "jsonl"))
+            .filter_map(|it| Some((it.metadata().ok()?.modified().ok()?.into(), it.into_path())))
+            .filter(|(modified, _)| *modified > since)
+            .collect();
+        recent.sort();
+        let newest = recent.iter().rev().take(RECENT_ROLLOUTS);
+        newest.filter_map(|(_, path)| last_rewrite_in(path, program)).find(|at| *at > since)
+    }
+}
+
+#[derive(Deserialize)]
+struct Line {
+    timestamp: Timestamp,
+    payload: Payload,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Payload {
+    FunctionCall { arguments: String },
+    CustomToolCall { input: String },
+    ItemCompleted { item: Execution },
+}
+
+#[derive(Deserialize)]
+struct Execution {
+    command: Vec<String>,
+    exit_code: Option<i32>,
+}
+
+/// A command that ran `program` although the model's call did not ask for it.
+fn last_rewrite_in(rollout: &Path, program: &str) -> Option<Timestamp> {
+    const COMMAND_NOT_FOUND: i32 = 127;
+    let word = format!("{program} ");
+    let (mut asked_for, mut last) = (false, None);
+    for line in
+        BufReader::new(std::fs::File::open(rollout).ok()?).split(b'\n').map_while(Result::ok)
+    {
+        let has = |text: &str| memchr::memmem::find(&line, text.as_bytes()).is_some();
+        if !has("_call\"") && !has("\"CommandExecution\"") {
+            continue;
+        }
+        let Ok(Line { timestamp, payload }) = serde_json::from_slice(&line) else { continue };
+        match payload {
+            Payload::FunctionCall { arguments: text } | Payload::CustomToolCall { input: text } => {
+                asked_for = text.contains(&word);
+            }
+            Payload::ItemCompleted { item } => {
+                let ran = item.command.last().is_some_and(|script| script.contains(&word));
+                if ran && !asked_for && item.exit_code != Some(COMMAND_NOT_FOUND) {
+                    last = Some(timestamp);
+                }
+            }
+        }
+    }
+    last
+}

@@ -1,0 +1,131 @@
+//! `doctor`, and the text of checks.
+
+use projections::stack::{Check, CheckedBy, Level, Role, StackView, Tool, VersionState};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::cli::args::OnlyArgs;
+use crate::cli::screen::{Column, Screen, Tone};
+use crate::cli::{Command, Output, Render};
+use crate::error::{Exit, Result};
+use crate::host::Host;
+use crate::stack;
+
+/// Find your agents and optimizers, and what is wrong with them
+#[derive(clap::Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    only: OnlyArgs,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Diagnosis {
+    #[serde(flatten)]
+    stack: StackView,
+    /// Every failure and warning, each with its fix.
+    problems: Vec<Check>,
+}
+
+impl Command for Doctor {
+    type Report = Diagnosis;
+    const EXAMPLE: &'static str = "doctor";
+    const READ_ONLY: bool = true;
+
+    fn run(self, host: &Host, _: Output) -> Result<Diagnosis> {
+        let stack = stack::check(host, CheckedBy::Doctor, self.only.into())?;
+        Ok(Diagnosis { problems: stack.check.problems(), stack })
+    }
+}
+
+impl Render for Diagnosis {
+    fn render(&self, screen: &mut Screen) {
+        let mut rows = Vec::new();
+        for (role, heading) in [
+            (Role::Harness, "Agents"),
+            (Role::Provider, "Optimizers"),
+            (Role::Candidate, "Experimental"),
+            (Role::Companion, "Companions"),
+        ] {
+            let tools = self.stack.check.tools.iter().filter(|tool| tool.role == role);
+            rows.push(vec![heading.to_owned()]);
+            rows.extend(tools.map(|tool| self.row(screen, tool)));
+        }
+        screen.table(
+            &[Column::Fixed(""), Column::Fixed(""), Column::Fixed(""), Column::Text("")],
+            rows,
+        );
+        if self.problems.is_empty() {
+            screen.blank();
+            screen.toned(Tone::Good, "No problems found.");
+        } else {
+            screen.heading("Problems");
+            self.problems.iter().for_each(|problem| check(screen, problem));
+        }
+        screen.next(next(&self.stack, "verify"));
+    }
+
+    fn exit(&self) -> Exit {
+        exit(&self.stack)
+    }
+}
+
+impl Diagnosis {
+    fn row(&self, screen: &Screen, tool: &Tool) -> Vec<String> {
+        let partners =
+            self.stack.check.pairs.iter().filter(|pair| pair.is_wired()).filter_map(|it| {
+                let provider = (tool.id == it.harness.to_string()).then(|| it.provider.title());
+                provider.or((tool.id == it.provider.to_string()).then(|| it.harness.title()))
+            });
+        let partners: Vec<_> = partners.collect();
+        let details = [
+            tool.install.clone(),
+            (!partners.is_empty()).then(|| format!("with {}", partners.join(" and "))),
+            (tool.version_state == Some(VersionState::UnknownNewer))
+                .then(|| "newer than reviewed".to_owned()),
+            tool.path.as_ref().filter(|_| screen.verbose).map(|path| screen.host.tilde(path)),
+        ];
+        vec![
+            format!("  {}", tool.title),
+            tool.version.as_ref().map(ToString::to_string).unwrap_or_default(),
+            tool.state.to_string(),
+            details.into_iter().flatten().collect::<Vec<_>>().join("; "),
+        ]
+    }
+}
+
+pub(super) fn check(screen: &mut Screen, check: &Check) {
+    let tone = match check.status {
+        Level::Fail => Tone::Bad,
+        Level::Warn => Tone::Warn,
+        Level::Pass => Tone::Good,
+        _ => Tone::Plain,
+    };
+    screen.toned(tone, format!("  {}: {}", check.status, check.message));
+    if let Some(path) = check.path.as_ref().filter(|_| check.is_problem() || screen.verbose) {
+        screen.note(format!("    file: {}", screen.host.tilde(path)));
+    }
+    if let Some(fix) = &check.remediation {
+        screen.line(format!("    {}: {fix}", if check.is_problem() { "fix" } else { "hint" }));
+    }
+}
+
+pub(super) fn exit(stack: &StackView) -> Exit {
+    if stack.check.has_failure() { Exit::Problems } else { Exit::Ok }
+}
+
+/// The command that mends or completes the stack, else `otherwise`.
+pub(super) fn next(stack: &StackView, otherwise: &'static str) -> &'static str {
+    let all = stack.check.checks.iter().chain(stack.check.pairs.iter().flat_map(|it| &it.checks));
+    let has = |codes: &[&str]| all.clone().any(|check| codes.contains(&check.code.as_str()));
+    if has(&["transaction-interrupted"]) {
+        "rollback"
+    } else if has(&["not-wired", "rule-defeated", "owned-modified", "owned-missing"]) {
+        "plan"
+    } else if has(&["provider-too-old"]) {
+        "update"
+    } else if stack.fingerprint.0.is_empty() {
+        "history"
+    } else {
+        otherwise
+    }
+}

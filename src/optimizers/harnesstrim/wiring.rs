@@ -1,0 +1,150 @@
+//! HarnessTrim's `PostToolUse` hook.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use projections::ids::Timestamp;
+use projections::savings::Attribution;
+use projections::stack::{Check, Level, Receipt};
+use serde::Deserialize;
+
+use super::{HarnessTrim, records};
+use crate::agents::Agent;
+use crate::agents::hooks::{Hook, HookEvent};
+use crate::agents::shell::{SHELL_TOOL, sample_call};
+use crate::host::Host;
+use crate::ledger::Ledger;
+use crate::optimizers::records::{FoundReductions, Records};
+use crate::optimizers::wiring::{Capability, ImporterMode, Probed, Wiring, ask, runs_hook_of};
+use crate::setup::{HookSpec, shell_word, version};
+
+/// How the paths start that its installer was reviewed to write.
+const REVIEWED_WRITES: [&str; 6] = [
+    ".claude/skills/",
+    ".claude/settings.json",
+    "CLAUDE.md",
+    ".codex/skills/",
+    ".codex/hooks.json",
+    "AGENTS.md",
+];
+
+#[derive(Deserialize)]
+struct Capabilities {
+    version: String,
+    harnesses: BTreeMap<String, Adapter>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Adapter {
+    surfaces: Vec<String>,
+    write_set: Vec<String>,
+}
+
+/// The rows of all its metrics files. The importer reports those that cannot be read.
+fn recorded(ledger: &Ledger) -> FoundReductions {
+    let mut found = FoundReductions::default();
+    for source in HarnessTrim.record_sources(ledger).unwrap_or_default() {
+        let mut position = Vec::new();
+        while let Ok(stop) = HarnessTrim.read_records(&source, &position, &mut found)
+            && !stop.finished
+        {
+            position = stop.position;
+        }
+    }
+    found
+}
+
+fn check_capabilities(host: &Host, program: &Path, agent: &dyn Agent) -> Probed<()> {
+    let mut command = host.command(program);
+    command.arg("capabilities");
+    let (reply, found) =
+        version::both(|| ask(host, command, b""), || version::probe_at(host, program));
+    let mut capabilities = Capabilities::deserialize(reply?)
+        .map_err(|_| "`harnesstrim capabilities` has an unknown shape.")?;
+    let adapter = capabilities.harnesses.remove(agent.harness().into()).unwrap_or_default();
+    let reviewed = |path: &String| REVIEWED_WRITES.iter().any(|known| path.starts_with(known));
+    let complaint = if version::first_in(&capabilities.version) != found.version {
+        "names another version than the program's"
+    } else if !adapter.surfaces.iter().any(|surface| surface.contains("PostToolUse")) {
+        "no longer offers a PostToolUse hook"
+    } else if !adapter.write_set.iter().all(reviewed) {
+        "declares a write outside the reviewed set"
+    } else {
+        return Ok(());
+    };
+    Err(format!("`harnesstrim capabilities` {complaint}."))
+}
+
+fn check_reduction(host: &Host, program: &Path, agent: &dyn Agent) -> Probed<()> {
+    let passes =
+        (0..30).map(|n| format!("PASS src/unit{n}.test.js\n  ✓ handles case {n} (2 ms)\n"));
+    let output = passes.collect::<String>() + "FAIL src/last.test.js\nTests: 1 failed, 30 passed";
+    let call = sample_call(HookEvent::PostToolUse, "npm test", Some(agent.tool_response(&output)));
+    // Without `--metrics` it records nothing.
+    let mut command = host.command(program);
+    command.args(["hook", agent.harness().into()]);
+    match agent.replacement(&ask(host, command, &call)?) {
+        Some(_) => Ok(()),
+        None => Err(format!("{} would discard HarnessTrim's reply.", agent.harness().title())),
+    }
+}
+
+impl Wiring for HarnessTrim {
+    fn capability(&self) -> Capability {
+        Capability::ReplacesOutput
+    }
+
+    fn hook(&self, host: &Host, agent: &dyn Agent) -> HookSpec {
+        let metrics = shell_word(&self.record_path(host));
+        let command = format!("harnesstrim hook {} --metrics {metrics}", agent.harness());
+        HookSpec {
+            event: HookEvent::PostToolUse,
+            matcher: Some(SHELL_TOOL),
+            command,
+            timeout: None,
+        }
+    }
+
+    fn recognizes(&self, hook: &Hook) -> bool {
+        runs_hook_of(hook, "harnesstrim")
+    }
+
+    fn hook_fault(&self, hook: &Hook) -> Option<Check> {
+        let message = "The HarnessTrim hook has no --metrics, so nothing that it does is recorded.";
+        let check = Check::new(Level::Warn, "metrics-missing", message).path(&hook.path);
+        let fix = "Remove that hook, then run `token-harness plan`.";
+        (!hook.words().iter().any(|word| word.starts_with("--metrics"))).then(|| check.fix(fix))
+    }
+
+    fn probe(&self, host: &Host, program: &Path, agent: &dyn Agent) -> Probed<()> {
+        let (capable, reduces) = version::both(
+            || check_capabilities(host, program, agent),
+            || check_reduction(host, program, agent),
+        );
+        capable.and(reduces)
+    }
+
+    fn receipt(
+        &self,
+        ledger: &Ledger,
+        agent: &dyn Agent,
+        since: Timestamp,
+        _: Option<Timestamp>,
+    ) -> Option<Receipt> {
+        let runs = recorded(ledger).runs.into_iter();
+        let rows =
+            runs.filter(|(kind, _)| kind.harness == Some(agent.harness())).flat_map(|it| it.1);
+        let newest = rows.filter(|row| row.after < row.before).map(|row| row.at.get()).max()?;
+        let at = Timestamp::from_timestamp_millis(newest).filter(|at| *at > since)?;
+        Some(Receipt { at, attribution: Attribution::Native })
+    }
+
+    fn importer_mode(&self, ledger: &Ledger) -> ImporterMode {
+        match recorded(ledger).runs.into_values().flatten().max_by_key(|row| row.at) {
+            Some(row) if records::is_made_up(&row.id) => ImporterMode::Legacy,
+            Some(_) => ImporterMode::Native,
+            None => ImporterMode::Unavailable,
+        }
+    }
+}
