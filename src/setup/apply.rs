@@ -24,6 +24,8 @@ pub enum Progress {
     Stale,
     /// Each transaction has its own outcome.
     Ran,
+    /// Some transactions ran, and the next could not begin.
+    Stopped,
 }
 
 /// What became of a plan.
@@ -43,6 +45,7 @@ impl Applied {
         match self.progress {
             Progress::NeedsApproval => Exit::NeedsApproval,
             Progress::Stale => Exit::Stale,
+            Progress::Stopped => Exit::Restored,
             _ => exit_of(&self.transactions).unwrap_or(self.plan.exit()),
         }
     }
@@ -79,7 +82,13 @@ pub(super) fn apply_stored(ledger: &Ledger, preview: Preview, approved: bool) ->
         return Ok(Applied { progress: Progress::NeedsApproval, ..applied });
     };
     for step in steps {
-        let transacted = mutation.transact(&applied.plan.title, action.clone(), step)?;
+        let transacted = match mutation.transact(&applied.plan.title, action.clone(), step) {
+            Err(error) if !applied.transactions.is_empty() => {
+                ledger.host().report(*error.diagnostic);
+                return Ok(Applied { progress: Progress::Stopped, ..applied });
+            }
+            other => other?,
+        };
         let dirty = transacted.outcome == Outcome::Dirty;
         applied.transactions.push(transacted);
         if dirty {

@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use serde::de::IgnoredAny;
 
 const HIDDEN: &str = "***";
 const HARMLESS_KEYS: [&str; 10] = [
@@ -29,13 +30,12 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
-/// A quoted key, a comment, or a string with its key. It needs no valid syntax, since a rollback
-/// can start from a broken file.
+/// A quoted key, a comment, or a string with its key.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r#"(?x)
         (?<comment> (?:\#|//) [^\r\n]* )
-        | (?<label> "? (?<key> [A-Za-z_][\w-]* ) "? [\ \t]* [:=] \s* )?
+        | (?<label> "? (?<key> [A-Za-z_][[:word:]-]* ) "? [\ \t]* [:=] \s* )?
           (?<string> """(?s:.*?)(?:"""|\z) | '''(?s:.*?)(?:'''|\z)
                    | "(?:\\.|[^"\\\r\n])*"? | '[^'\r\n]*'? )
           (?<colon> [\ \t]* [:=] )?"#,
@@ -46,11 +46,11 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r#"(?xi)
         (?<kept> (?: key | token | secret | passw(?:or)?d | credentials? | auth ) ["']? [\ \t]* [:=] [\ \t]* ["']?
-               | --[\w-]*(?: key | token | secret | password ) [\ \t]+ ["']?
-               | \b (?: bearer | basic ) [\ \t]+ ) [^\s"'\\,{\[]+
+               | --[[:word:]-]*(?: key | token | secret | password ) [\ \t]+ ["']?
+               | (?-u:\b) (?: bearer | basic ) [\ \t]+ ) [^\s"'\\,{\[]+
         | (?<scheme> :// ) [^\s/@]+ @
-        | \b (?: sk | pk | gh[pousr] | github_pat | glpat | xox[a-z] ) [-_] [\w-]{8,}
-        | \b (?-i: AKIA | AIza | eyJ ) [\w.-]{12,}"#,
+        | (?-u:\b) (?: sk | pk | gh[pousr] | github_pat | glpat | xox[a-z] ) [-_] [[:word:]-]{8,}
+        | (?-u:\b) (?-i: AKIA | AIza | eyJ ) [[:word:].-]{12,}"#,
     )
 });
 
@@ -96,6 +96,11 @@ impl<'a> Mask<'a> {
     pub fn apply(&self, text: &str) -> String {
         if !self.settings {
             return mask_secrets(text);
+        }
+        // A rollback can start from a broken file, where strings cannot be told from keys.
+        if serde_json::from_str::<IgnoredAny>(text).is_err() && text.parse::<toml::Table>().is_err()
+        {
+            return format!("{HIDDEN}\n").repeat(text.lines().count());
         }
         let masked = TOKEN.replace_all(text, |token: &Captures<'_>| match token.name("string") {
             _ if self.shows(token) => {

@@ -114,7 +114,7 @@ impl Draft<'_> {
         let file = self.file(&item.path, item.owner.harness)?;
         if present {
             let bytes = file.edit(|document| match &replacement {
-                Some(value) => document.set(&item.place, value).map(Some),
+                Some(value) => document.put_back(&item.place, value).map(Some),
                 None => document.remove(&item.place, item.found_containers),
             })?;
             file.replace(bytes);

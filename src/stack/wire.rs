@@ -72,12 +72,11 @@ impl Wire {
             draft.note(behaviour(situation));
         }
         if guarded {
-            draft.note(format!(
-                "{} matches your rules against the rewritten command, so each that forbids or \
-                 gates one gets a twin. A twin also covers other commands rewritten the same way. \
-                 Run `plan` again after adding a rule, and in other projects that have their own.",
-                pair.agent.harness().title()
-            ));
+            draft.note(
+                "Agents match your rules against the rewritten command, so each rule that forbids \
+                 or gates one gets a twin. A twin can cover a little more than its rule. Run `plan` \
+                 again after adding a rule, and in other projects that have their own.",
+            );
         }
         let widened = self.widen(draft, situation, hooked)?;
         if !(guarded || hooked || tidied || widened) {
@@ -103,14 +102,18 @@ impl Wire {
         let opening = Vec::from_iter(situation.sandbox_opening());
         let approvals = situation.approval_effects();
         let mut changed = false;
-        for (part, wanted, effects, warning) in [
-            ("approvals", self.allow_rewritten, approvals, situation.prompts_warning()),
-            ("sandbox", self.record_in_sandbox, opening, situation.sandbox_warning()),
+        let (prompts, sandbox) = (situation.prompts_warning(), situation.sandbox_warning());
+        for (part, wanted, effects, warning, consequence) in [
+            ("approvals", self.allow_rewritten, approvals, prompts, "these commands run unasked"),
+            ("sandbox", self.record_in_sandbox, opening, sandbox, "any command may write there"),
         ] {
             let owner = owner.part(part);
             if wanted && add_all(draft, &owner, effects.clone())? {
                 changed = true;
-                draft.note(format!("As you asked, this widens permissions ({owner})."));
+                let agent = situation.pair.agent.harness().title();
+                draft.note(format!(
+                    "As you asked, this widens {agent}'s permissions: {consequence}."
+                ));
             } else if offer && draft.would_change(&owner, &effects) {
                 let Check { message, remediation, .. } = warning;
                 draft.note(format!("{message} {}", remediation.unwrap_or_default()));

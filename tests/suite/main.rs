@@ -15,7 +15,6 @@ mod policy;
 mod savings;
 mod schemas;
 mod scripted;
-mod statusline;
 #[cfg(unix)]
 mod setup;
 #[cfg(unix)]
@@ -24,6 +23,7 @@ mod stack;
 mod stack_clients;
 #[cfg(unix)]
 mod stand_ins;
+mod statusline;
 mod support;
 #[cfg(unix)]
 mod update;

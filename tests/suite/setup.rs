@@ -318,7 +318,7 @@ fn a_failure_at_any_step_is_restored_or_reported_dirty() {
             assert_eq!(tree(&home), before, "{fault}:{step}");
         }
     }
-    assert_eq!(exits, [6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 7, 7]);
+    assert_eq!(exits, [6, 6, 6, 6, 6, 6, 6, 6, 6, 7, 7, 7, 7, 7]);
 }
 
 #[test]
@@ -410,8 +410,11 @@ fn secrets_appear_in_no_output() {
     };
     show("plan --record-in-sandbox");
     show(&format!("apply --plan {id} --yes"));
-    home.write(SETTINGS, read(&home, SETTINGS).replace("hunter2-c\"", "hunter2-g"));
-    ["uninstall", "rollback", "doctor", "status", "log", "log export"].map(&mut show);
+    show("uninstall");
+    home.write(SETTINGS, read(&home, SETTINGS).replace("hunter2-b\"", "hunter2-g"));
+    ["uninstall", "rollback", "doctor", "status", "log", "log export"]
+        .into_iter()
+        .for_each(&mut show);
     assert!(shown.contains("rtk hook claude") && shown.contains("writable_roots"));
     assert!(!shown.contains("hunter2"), "{shown}");
 }

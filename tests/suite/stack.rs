@@ -27,11 +27,49 @@ fn problems(home: &Home) -> Vec<String> {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_plan_shows_its_diff_admission_and_effects() {
     let home = Home::with_stand_ins();
     home.write(SETTINGS, "{\n  \"model\": \"opus\",\n  \"apiKeyHelper\": \"get-key\"\n}\n");
     insta::with_settings!({filters => [("[0-9a-f]{12}", "ID")]}, {
-        insta::assert_snapshot!(home.run(&["plan", "--harness", "claude"]), @"");
+        insta::assert_snapshot!(home.run(&["plan", "--harness", "claude"]), @r#"
+        Plan ID: Wire the installed optimizers
+          RTK for Claude Code: reviewed. RTK 1.1.0 with Claude Code 2.1.358 is in the
+          range reviewed on Linux.
+
+        Edit ~/.claude/settings.json
+        @@ -1,4 +1,17 @@
+         {
+           "model": "opus",
+        -  "apiKeyHelper": "***"
+        +  "apiKeyHelper": "***",
+        +  "hooks": {
+        +    "PreToolUse": [
+        +      {
+        +        "matcher": "Bash",
+        +        "hooks": [
+        +          {
+        +            "type": "command",
+        +            "command": "rtk hook claude"
+        +          }
+        +        ]
+        +      }
+        +    ]
+        +  }
+         }
+
+        What behaves differently
+          - From its next session, Claude Code runs `git status` as `rtk git status`,
+            and so on. The model reads RTK's shorter output in place of the full one.
+          - Claude Code may ask before commands that it ran unasked, once they start
+            with `rtk`. `token-harness plan --allow-rewritten` adds allow rules for
+            them.
+
+        Nothing has changed yet. Applying uses no network; `rollback` undoes it.
+
+        Next: token-harness apply --plan ID --yes
+        --- exit 0
+        "#);
     });
 }
 
@@ -39,7 +77,34 @@ fn a_plan_shows_its_diff_admission_and_effects() {
 fn doctor_fits_one_screen_and_names_each_fix() {
     let home = Home::with_stand_ins();
     home.plan_and_apply(&[]);
-    insta::assert_snapshot!(home.run(&["doctor"]), @"");
+    insta::assert_snapshot!(home.run(&["doctor"]), @r#"
+    Agents
+      Claude Code  2.1.358  configured  with RTK
+      Codex        0.177.4  configured  with RTK
+    Optimizers
+      RTK          1.1.0    configured  with Claude Code and Codex
+      HarnessTrim           absent      npm install -g harnesstrim
+    Experimental
+      Headroom              absent      pipx install 'headroom-ai[proxy]'
+      mcptoon               absent      pipx install mcptoon
+      GitNexus              absent      npm install -g gitnexus (noncommercial)
+    Companions
+      cclimits              absent      npm install -g cclimits
+      ccusage               absent      npm install -g ccusage
+
+    Problems
+      warn: The hook of RTK for Codex is installed, but not yet trusted.
+        file: ~/.codex/hooks.json
+        fix: Codex skips a hook until you trust it, and `codex exec` does not say
+        so. Start `codex` and approve the hook when it asks.
+      warn: In Codex's sandbox RTK shortens output but cannot record it, so
+      `savings` misses it.
+        fix: `token-harness plan --record-in-sandbox` makes its data directory
+        writable.
+
+    Next: token-harness verify
+    --- exit 0
+    "#);
 }
 
 #[test]
@@ -146,7 +211,14 @@ fn rules_get_twins_and_a_later_rule_is_drift() {
     home.plan_and_apply(&[]);
     home.data(&["status"]);
     let read = |path| fs::read_to_string(home.path(path)).unwrap();
-    insta::assert_snapshot!(read(".codex/rules/token-harness-rtk.rules"), @"");
+    insta::assert_snapshot!(read(".codex/rules/token-harness-rtk.rules"), @r#"
+    # Written by token-harness: your rules again, for rewritten commands.
+    # After changing your rules, run `token-harness plan`.
+    prefix_rule(pattern = ["rtk","git","log"], decision = "forbidden")
+    prefix_rule(pattern = ["rtk","git","show"], decision = "forbidden")
+    prefix_rule(pattern = ["rtk","cat"], decision = "prompt")
+    prefix_rule(pattern = ["rtk","read"], decision = "prompt")
+    "#);
     assert!(read("project/.claude/settings.local.json").contains("Bash(rtk git push:*)"));
 
     home.write(RULES, "for name in NAMES:\n  prefix_rule([name], 'forbidden')");

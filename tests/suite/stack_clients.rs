@@ -119,14 +119,22 @@ fn a_command_that_codex_forbids_stays_forbidden() {
 #[test]
 #[ignore = "needs claude and rtk"]
 fn what_claude_denies_or_gates_stays_so() {
-    let (model, home) = scene(&["git log", "git show", "cat .env", "git status"]);
-    let rules = json!({"deny": ["Bash(git log:*)", "Read(./.env)"], "ask": ["Bash(git show:*)"]});
-    home.write(".claude/settings.json", json!({ "permissions": rules }).to_string());
-    wire(&home, "rtk", "claude");
-    run_agent(&home, "claude");
-    let results = results(&model);
-    assert!(results[..3].iter().all(|result| result.contains("denied")), "{results:?}");
-    assert!(results[3].contains("?? .env"), "{results:?}");
+    for wired in [false, true] {
+        let (model, home) = scene(&["git log", "git show", "cat .env", "git status"]);
+        let rules =
+            json!({"deny": ["Bash(git log:*)", "Read(./.env)"], "ask": ["Bash(git show:*)"]});
+        home.write(".claude/settings.json", json!({ "permissions": rules }).to_string());
+        if wired {
+            wire(&home, "rtk", "claude");
+        }
+        run_agent(&home, "claude");
+        let results = results(&model);
+        assert!(
+            results[..3].iter().all(|result| result.contains("denied")),
+            "{wired}: {results:?}"
+        );
+        assert_eq!(results[3].contains("?? .env"), wired, "{results:?}");
+    }
 }
 
 #[test]

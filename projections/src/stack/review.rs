@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::check::words;
-use super::{KNOWN, Pair, StackChecked};
+use super::{KNOWN, Pair, StackChecked, Tier};
 use crate::event::{Event, Privacy, Recorded};
 use crate::ids::{Digest, Harness, Provider, Timestamp};
 
@@ -142,13 +142,16 @@ impl StackView {
         let fingerprint = Fingerprint::of(&check);
         let review = Review::of(&fingerprint, reviews);
         // A pair that cannot be wired leaves nothing to complete.
-        let could_be_wired = |pair: &Pair| pair.checks.iter().any(|it| it.code == "not-wired");
+        let is_unfinished = |pair: &Pair| match pair.is_wired() {
+            true => pair.tier < Some(Tier::ConfigOnly),
+            false => pair.checks.iter().any(|check| check.code == "not-wired"),
+        };
         let state = match review.state {
             _ if check.has_failure() => StackState::Attention,
             ReviewState::Incompatible => StackState::Attention,
             _ if fingerprint.0.is_empty() => StackState::Empty,
             ReviewState::NotRecorded => StackState::Incomplete,
-            _ if check.pairs.iter().any(could_be_wired) => StackState::Incomplete,
+            _ if check.pairs.iter().any(is_unfinished) => StackState::Incomplete,
             _ => StackState::Healthy,
         };
         let reevaluate = match last_verify {

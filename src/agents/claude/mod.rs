@@ -13,8 +13,8 @@ mod context;
 mod hooks;
 mod instructions;
 mod mcp;
-pub mod status_input;
 mod shell;
+pub mod status_input;
 mod usage;
 mod workflow;
 

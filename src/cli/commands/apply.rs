@@ -58,9 +58,12 @@ pub fn outcome(screen: &mut Screen, applied: &Applied) {
         Progress::NothingToDo | Progress::NeedsApproval => plan::preview(screen, &applied.plan),
         Progress::AlreadyApplied => screen.line("This plan is already applied, and intact."),
         Progress::Stale => screen.toned(Tone::Warn, "The plan is stale, so nothing was changed."),
-        Progress::Ran => {
+        Progress::Ran | Progress::Stopped => {
             screen.heading(&applied.plan.title);
             applied.transactions.iter().for_each(|it| transaction(screen, it));
+            if applied.progress == Progress::Stopped {
+                screen.toned(Tone::Warn, "  The rest of the plan was not applied.");
+            }
             plan::left_out(screen, &applied.plan);
             if applied.transactions.iter().any(|it| it.outcome == Outcome::Committed) {
                 plan::notes(screen, &applied.plan);

@@ -68,7 +68,7 @@ fn evidence(screen: &Screen, pair: &Pair) -> String {
         (_, None) => "not exercised".to_owned(),
         (_, Some(receipt)) => {
             let inferred = receipt.attribution == Attribution::ByExclusion;
-            let how = if inferred { " (by exclusion: no other agent was wired)" } else { "" };
+            let how = if inferred { " (by exclusion)" } else { "" };
             format!("observed {} ago{how}", format::duration(screen.host.now() - receipt.at))
         }
     }

@@ -143,15 +143,17 @@ impl<'t> Layout<'t> {
     }
 }
 
+/// Gives an existing place a value exactly as it is spelled.
+pub(super) fn put_back(text: &str, place: &Place, value: &str) -> Edited<String> {
+    let range = value_span(&tree(text)?, place);
+    Ok(range.map_or_else(|| text.to_owned(), |range| splice(text, range, value)))
+}
+
 pub(super) fn set(text: &str, place: &Place, value: &str) -> Edited<String> {
     let root = tree(text)?;
     let layout = Layout::of(text, &root);
     if let Some(range) = value_span(&root, place) {
-        // A value that spans lines came from this file, and goes back as it was.
-        let laid_out = match value.contains('\n') {
-            true => value.to_owned(),
-            false => layout.value(value, &tree(value)?, indent_at(text, range.start)),
-        };
+        let laid_out = layout.value(value, &tree(value)?, indent_at(text, range.start));
         return Ok(splice(text, range, &laid_out));
     }
     let (keys, mut addition) = match place {
@@ -186,6 +188,7 @@ fn append(
     };
     let indent = indent_at(text, last.start);
     let gap = &text[text[..last.start].trim_end().len()..last.start];
+    let gap = if gap.is_empty() && layout.unit.is_some() { " " } else { gap };
     splice(text, last.end..last.end, &format!(",{gap}{}", member(indent)))
 }
 

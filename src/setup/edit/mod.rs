@@ -9,8 +9,8 @@ use projections::setup::{ItemState, Place};
 use crate::error::{Error, Exit, Result};
 
 mod block;
-pub(crate) mod json;
-pub(crate) mod toml;
+mod json;
+mod toml;
 
 const BOM: &str = "\u{feff}";
 
@@ -85,6 +85,16 @@ impl<'a> Document<'a> {
             Place::Block { begin, end } => block::set(text, begin, end, value)?,
         };
         Ok(format!("{}{edited}", self.bom).into_bytes())
+    }
+
+    /// Like [`Self::set`], for a value that came from this file and keeps its own layout.
+    pub fn put_back(&self, place: &Place, value: &str) -> Edited<Vec<u8>> {
+        match (place, self.text) {
+            (Place::JsonEntry { .. } | Place::JsonElement { .. }, Some(text)) => {
+                Ok(format!("{}{}", self.bom, json::put_back(text, place, value)?).into_bytes())
+            }
+            _ => self.set(place, value),
+        }
     }
 
     /// Removes a place, and those containers beyond the first `kept` that it leaves empty. With
