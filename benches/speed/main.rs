@@ -4,6 +4,7 @@
 //! inputs of ten times the usual size, which need 12 GB of disk. `.ci/install` provides the peers.
 
 mod bench;
+mod doctor;
 mod evidence;
 mod history;
 mod savings;
@@ -19,6 +20,7 @@ const JOBS: &[(&str, Job)] = &[
     ("history", history::run),
     ("savings", savings::run),
     ("statusline", statusline::run),
+    ("doctor", doctor::run),
     ("evidence", evidence::run),
     ("work", work::run),
 ];

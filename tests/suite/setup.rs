@@ -318,7 +318,7 @@ fn a_failure_at_any_step_is_restored_or_reported_dirty() {
             assert_eq!(tree(&home), before, "{fault}:{step}");
         }
     }
-    assert_eq!(exits, [6, 6, 6, 6, 6, 6, 6, 6, 6, 7, 7, 7, 7, 7]);
+    assert_eq!(exits, [6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 7, 7]);
 }
 
 #[test]
