@@ -5,6 +5,7 @@ use projections::allowance::{AllowanceObserved, FIVE_HOURS, Gauge, Source, WEEK}
 use projections::ids::Harness;
 use serde_json::json;
 
+use crate::agents::claude::Claude;
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::Ledger;
@@ -41,7 +42,15 @@ pub(super) fn context(host: &Host) -> Result<()> {
         "database": { "command": "storefront-db-mcp" },
     }});
     let (home, project) = (host.home(), host.project_dir());
+    let tools: Vec<_> = (1..=23).map(|number| format!("mcp__tracker__tool{number}")).collect();
+    let offered = json!({
+        "type": "attachment",
+        "timestamp": host.now() - TimeDelta::minutes(48),
+        "attachment": { "type": "deferred_tools_delta", "addedNames": tools },
+    });
+    let sessions = Claude.project_state_dir(host, project).unwrap_or_else(|| home.to_owned());
     for (path, text) in [
+        (sessions.join("tools.jsonl"), format!("{offered}\n")),
         (home.join(".claude/CLAUDE.md"), rules(20)),
         (home.join(".claude/skills/release/SKILL.md"), "---\nname: release\n---\n".to_owned()),
         (home.join(".claude.json"), servers.to_string()),

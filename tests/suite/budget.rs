@@ -135,6 +135,24 @@ fn cclimits_gives_live_figures_when_it_is_run_read_only() {
 
 #[cfg(unix)]
 #[test]
+fn the_vendor_is_asked_again_only_after_a_minute() {
+    let mut home = Home::new();
+    let window = json!({ "used": "1%" });
+    let account =
+        json!({ "source": "claude_code_oauth", "five_hour": window, "seven_day": window });
+    home.stand_in(
+        "cclimits",
+        &format!("printf . >> ~/asked; echo '{}'", json!({ "claude": account })),
+    );
+    for (time, asked) in [("15:00:00", "."), ("15:00:59", "."), ("15:01:00", "..")] {
+        home = home.var("TOKEN_HARNESS_NOW", format!("2027-01-02T{time}Z"));
+        home.data(&["budget"]);
+        assert_eq!(std::fs::read_to_string(home.path("asked")).unwrap(), asked);
+    }
+}
+
+#[cfg(unix)]
+#[test]
 fn each_failure_of_cclimits_has_its_cause_and_none_is_quoted() {
     let error = |text| format!(r#"echo '{{"claude":{{"error":"{text}","details":"PRIVATE"}}}}'"#);
     for (script, cause) in [

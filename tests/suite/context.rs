@@ -63,6 +63,37 @@ fn a_broken_file_is_named_and_the_rest_is_still_read() {
     assert_eq!(envelope["diagnostics"][0]["path"], json!(home.path(".claude/settings.json")));
 }
 
+/// Claude Code's name for the folder of the project's sessions.
+fn slug(home: &Home) -> String {
+    home.path("project").to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+}
+
+#[test]
+fn memory_is_cut_past_200_lines_or_25000_bytes() {
+    let home = Home::new();
+    for (text, count, cut) in
+        [("a\n", 200, false), ("a\n", 201, true), ("a", 25_000, false), ("a", 25_001, true)]
+    {
+        home.write(
+            format!(".claude/projects/{}/memory/MEMORY.md", slug(&home)),
+            text.repeat(count),
+        );
+        assert_eq!(
+            context(&home, "claude", "project")["instructions"]["files"][0]["truncated"],
+            cut
+        );
+    }
+}
+
+#[test]
+fn a_file_over_16_mib_is_refused() {
+    let home = Home::new();
+    for (size, state) in [(16 << 20, "observed"), ((16 << 20) + 1, "partial")] {
+        home.write(".codex/AGENTS.md", "a".repeat(size));
+        assert_eq!(context(&home, "codex", "project")["state"], state);
+    }
+}
+
 /// Writes files that each start with a mark of their own, starts the client in `dir`, and compares
 /// the marks in its request with the files that `context` names.
 fn names_what_the_request_held(harness: &str, dir: &str, files: &[(&str, &str)], count: usize) {
@@ -71,11 +102,12 @@ fn names_what_the_request_held(harness: &str, dir: &str, files: &[(&str, &str)],
     let mut git = home.command("git");
     git.arg("init");
     succeed(git);
-    let slug =
-        home.path("project").to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let mark = |index| format!("MARK{index}.");
     let written = files.iter().enumerate().map(|(index, (path, text))| {
-        (home.write(path.replace("SLUG", &slug), text.replace('§', &mark(index))), mark(index))
+        (
+            home.write(path.replace("SLUG", &slug(&home)), text.replace('§', &mark(index))),
+            mark(index),
+        )
     });
     let written: Vec<_> = written.collect();
     let mut client = if harness == "claude" { home.claude("Hello") } else { home.codex("Hello") };

@@ -63,6 +63,18 @@ fn todays_usage_is_what_the_last_import_found() {
 }
 
 #[test]
+fn a_growing_session_is_imported_in_the_background() {
+    let home = Home::new();
+    home.copy("usage/claude-code/plain", ".claude");
+    let status = json!({ "transcript_path": home.write("session.jsonl", "{}\n") }).to_string();
+    let start = std::time::Instant::now();
+    while !line(&home, &status).starts_with("today ") {
+        assert!(start.elapsed().as_secs() < 120, "no import ran");
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+}
+
+#[test]
 fn bad_input_gives_a_plain_line() {
     let home = home_at(NOON);
     for bad in ["", "not json", "[1]", "null", &"[".repeat(100_000), r#"{"rate_limits":7}"#] {

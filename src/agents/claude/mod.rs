@@ -31,7 +31,7 @@ impl Claude {
     }
 
     /// The folder with the transcripts and memory of sessions that started in `dir`.
-    fn project_state_dir(&self, host: &Host, dir: &Path) -> Option<PathBuf> {
+    pub(crate) fn project_state_dir(&self, host: &Host, dir: &Path) -> Option<PathBuf> {
         let projects = self.config_dir(host).join("projects");
         let slug = dir.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         if slug.len() <= SLUG_LIMIT {

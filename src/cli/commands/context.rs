@@ -52,13 +52,17 @@ impl Render for ContextReport {
         }
         let mut carried = self.harnesses.iter().filter_map(|it| it.carried.as_ref());
         let has_broken = carried.any(|it| it.mcp.broken().next().is_some());
-        screen.next(if has_broken { "mcp" } else { "optimize" });
+        screen.next(match self.harnesses.iter().all(|it| it.carried.is_none()) {
+            true => "context --demo",
+            false if has_broken => "mcp",
+            false => "optimize",
+        });
     }
 }
 
 /// A value and what sets it.
 pub fn setting(host: &Host, setting: &Setting) -> String {
-    let value = setting.value.as_deref().unwrap_or("depends on the sign-in or model");
+    let value = setting.value.as_deref().unwrap_or("chosen when a session starts");
     format!("{value} ({})", origin(host, setting))
 }
 
