@@ -1,6 +1,6 @@
 //! How an agent runs shell commands, as far as an optimizer in the way is affected.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use projections::ids::Timestamp;
 use serde_json::{Value, json};
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::hooks::HookEvent;
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::{Effect, Scope};
+use crate::setup::Effect;
 
 /// Both agents give their shell tool this name in hooks.
 pub const SHELL_TOOL: &str = "Bash";
@@ -38,7 +38,8 @@ pub trait Shell {
         None
     }
 
-    /// The user's rules about shell commands. It fails if some cannot be understood.
+    /// The user's rules about shell commands, in every project that the agent knows, since a hook
+    /// in the user's settings runs in all of them. It fails if some cannot be understood.
     fn rules(&self, host: &Host) -> Result<Vec<Rule>>;
 
     /// The changes that add `rules`, under `name` if they go in files of their own.
@@ -71,7 +72,8 @@ pub struct Rule {
     pub words: Vec<String>,
     /// The pattern for the rest of the command, in the agent's syntax; empty if there is no rest.
     pub rest: String,
-    pub scope: Scope,
+    /// The project that it holds in; `None` for everywhere.
+    pub project: Option<PathBuf>,
     /// Whether a rewriting hook is expected to obey it unaided, which a probe confirms.
     pub obeyed_by_hooks: bool,
 }

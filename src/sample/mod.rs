@@ -13,8 +13,8 @@ use crate::report::Books;
 
 pub mod history;
 pub mod rtk;
-mod work;
 pub mod stack;
+mod work;
 
 mod allowance;
 

@@ -195,7 +195,7 @@ impl<'a> Draft<'a> {
         let mut item = Item {
             owner: owner.clone(),
             path: path.clone(),
-            project: self.bind(effect.scope),
+            project: self.bind(&effect),
             place: place.clone(),
             value: self.keep(value.clone()),
             replaced,
@@ -225,16 +225,21 @@ impl<'a> Draft<'a> {
         if effect.path.is_symlink() {
             return Err(in_the_way(&effect.path));
         }
-        self.bind(effect.scope);
+        self.bind(effect);
         let owned = self.owned().into_iter().filter(|item| item.path == effect.path);
         let file = self.file(&effect.path, owner.harness)?;
         file.releases.extend(owned);
         Ok(file.now.take().is_some())
     }
 
-    fn bind(&mut self, scope: Scope) -> Option<PathBuf> {
-        let project = (scope == Scope::Project).then(|| current_project(self.host()))?;
-        self.plan.project = Some(project.clone());
+    /// The project of an effect's file. The current one also binds the plan.
+    fn bind(&mut self, effect: &Effect) -> Option<PathBuf> {
+        let current = current_project(self.host());
+        let scoped = (effect.scope == Scope::Project).then(|| current.clone());
+        let project = effect.project.clone().or(scoped)?;
+        if project == current {
+            self.plan.project = Some(current);
+        }
         Some(project)
     }
 

@@ -26,6 +26,7 @@ pub struct Effect {
     /// `None` removes what is there.
     pub(super) value: Option<String>,
     pub(super) scope: Scope,
+    pub(super) project: Option<PathBuf>,
     pub(super) owned: bool,
     pub(super) executable: bool,
 }
@@ -41,7 +42,15 @@ fn json(value: &impl Serialize) -> String {
 impl Effect {
     fn new(path: impl Into<PathBuf>, place: Place, value: String) -> Self {
         let (path, value) = (path.into(), Some(value));
-        Self { path, place, value, scope: Scope::User, owned: true, executable: false }
+        Self {
+            path,
+            place,
+            value,
+            scope: Scope::User,
+            project: None,
+            owned: true,
+            executable: false,
+        }
     }
 
     /// A whole file. One that exists with other content and is not ours is a conflict.
@@ -94,6 +103,11 @@ impl Effect {
     /// A plan with a [`Scope::Project`] effect applies only in the project that it was made in.
     pub fn scope(self, scope: Scope) -> Self {
         Self { scope, ..self }
+    }
+
+    /// For a file of the given project, which need not be the current one.
+    pub fn in_project(self, project: Option<PathBuf>) -> Self {
+        Self { project, ..self }
     }
 
     /// Hands the result to the user: `uninstall` leaves it, and editing it is not drift.

@@ -75,7 +75,7 @@ impl Wire {
             draft.note(
                 "Agents match your rules against the rewritten command, so each rule that forbids \
                  or gates one gets a twin. A twin can cover a little more than its rule. Run `plan` \
-                 again after adding a rule, and in other projects that have their own.",
+                 again after adding a rule.",
             );
         }
         let widened = self.widen(draft, situation, hooked)?;

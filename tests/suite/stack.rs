@@ -226,6 +226,24 @@ fn rules_get_twins_and_a_later_rule_is_drift() {
 }
 
 #[test]
+fn rules_of_other_known_projects_get_twins_there() {
+    let home = Home::with_stand_ins();
+    let other = home.path("other").display().to_string();
+    home.write(".codex/config.toml", format!("[projects.'{other}']\ntrust_level = 'trusted'\n"));
+    home.write(".claude.json", json!({"projects": {&other: {}}}).to_string());
+    home.write(format!("other/{RULES}"), "prefix_rule(['git', 'push'], 'forbidden')");
+    home.write(format!("other/{SETTINGS}"), r#"{"permissions": {"ask": ["Bash(git push *)"]}}"#);
+    let before = tree(&home);
+    home.plan_and_apply(&[]);
+    for file in [".codex/rules/token-harness-rtk.rules", ".claude/settings.local.json"] {
+        assert!(fs::read_to_string(home.path("other").join(file)).unwrap().contains("push"));
+        assert!(!home.path(file).exists());
+    }
+    home.data(&["uninstall", "--yes"]);
+    assert_eq!(tree(&home), before);
+}
+
+#[test]
 fn permissions_widen_only_on_request() {
     let home = Home::with_stand_ins();
     let before = tree(&home);

@@ -9,7 +9,6 @@ use regex::Regex;
 
 use crate::agents::shell::{Decision, Rule};
 use crate::error::{Error, Exit, Result};
-use crate::setup::Scope;
 
 /// A rule's alternatives multiply. Past this many commands the file is refused.
 const EXPANSION_LIMIT: usize = 1_000;
@@ -73,7 +72,7 @@ fn argument<'a>(tokens: &mut Tokens<'a>) -> Option<(Option<&'a str>, Literal)> {
     Some((name, literal(tokens, 0)?))
 }
 
-fn call(tokens: &mut Tokens<'_>, scope: Scope) -> Option<Vec<Rule>> {
+fn call(tokens: &mut Tokens<'_>, project: Option<&Path>) -> Option<Vec<Rule>> {
     let function = tokens.next()?;
     tokens.next_if_eq(&"(")?;
     let arguments = sequence(tokens, ")", argument)?;
@@ -97,17 +96,22 @@ fn call(tokens: &mut Tokens<'_>, scope: Scope) -> Option<Vec<Rule>> {
             .flat_map(|words| choices.iter().map(|it| [&words[..], &[(*it).to_owned()]].concat()))
             .collect();
     }
-    let rule =
-        |words| Rule { decision, words, rest: "*".to_owned(), scope, obeyed_by_hooks: false };
+    let rule = |words| Rule {
+        decision,
+        words,
+        rest: "*".to_owned(),
+        project: project.map(Path::to_owned),
+        obeyed_by_hooks: false,
+    };
     Some(commands.into_iter().map(rule).collect())
 }
 
-pub(super) fn parse(path: &Path, text: &str, scope: Scope) -> Result<Vec<Rule>> {
+pub(super) fn parse(path: &Path, text: &str, project: Option<&Path>) -> Result<Vec<Rule>> {
     let tokens = TOKEN.find_iter(text).map(|it| it.as_str()).filter(|it| !it.starts_with('#'));
     let mut tokens = tokens.collect::<Vec<_>>().into_iter().peekable();
     let mut rules = Vec::new();
     while tokens.peek().is_some() {
-        rules.extend(call(&mut tokens, scope).ok_or_else(|| {
+        rules.extend(call(&mut tokens, project).ok_or_else(|| {
             let message = "A Codex rules file holds more than plain rules, so token-harness cannot \
                            keep it in force for rewritten commands.";
             Error::new(Exit::Unsupported, "rules-unreadable", message).path(path).hint(

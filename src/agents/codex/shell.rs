@@ -1,20 +1,21 @@
 //! Codex's shell tool: its sandbox, its rules, and what its rollouts show of a rewrite.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use projections::ids::Timestamp;
 use projections::savings::calls_tools_directly;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::{Codex, rules};
 use crate::agents::Agent;
-use crate::agents::hooks::Hooks;
 use crate::agents::shell::{Decision, Rule, Shell};
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::{Effect, Scope, read_toml};
+use crate::setup::{Effect, current_project, read_toml};
 use crate::sys::files;
 
 const OUR_RULES: &str = "token-harness-";
@@ -28,6 +29,7 @@ struct Config {
     allow_login_shell: Option<bool>,
     sandbox_mode: Option<String>,
     sandbox_workspace_write: Sandbox,
+    projects: BTreeMap<PathBuf, IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -36,13 +38,17 @@ struct Sandbox {
     writable_roots: Vec<String>,
 }
 
-fn beside_hooks(host: &Host, scope: Scope, name: &str) -> PathBuf {
-    Codex.hooks_file(host, scope).with_file_name(name)
+fn config_file(host: &Host) -> PathBuf {
+    Codex.config_dir(host).join("config.toml")
+}
+
+fn rules_dir(host: &Host, project: Option<&Path>) -> PathBuf {
+    project.map_or_else(|| Codex.config_dir(host), |dir| dir.join(".codex")).join("rules")
 }
 
 /// A file that does not parse is reported with the hooks.
 fn config(host: &Host) -> Config {
-    read_toml(&beside_hooks(host, Scope::User, "config.toml")).ok().flatten().unwrap_or_default()
+    read_toml(&config_file(host)).ok().flatten().unwrap_or_default()
 }
 
 impl Shell for Codex {
@@ -83,23 +89,27 @@ impl Shell for Codex {
             return None;
         }
         roots.push(dir.display().to_string());
-        let path = beside_hooks(host, Scope::User, "config.toml");
+        let path = config_file(host);
         let at = ["sandbox_workspace_write", "writable_roots"];
         Some(Effect::toml_key(path, &at, toml_edit::Array::from_iter(roots)))
     }
 
     fn rules(&self, host: &Host) -> Result<Vec<Rule>> {
-        let mut dirs = vec![(Scope::User, PathBuf::from("/etc/codex/rules"))];
-        dirs.extend([Scope::User, Scope::Project].map(|it| (it, beside_hooks(host, it, "rules"))));
-        dirs.dedup_by(|later, earlier| later.1 == earlier.1);
+        let own = rules_dir(host, None);
+        let projects = config(host).projects.into_keys().chain([current_project(host)]);
+        let projects: BTreeSet<_> = projects.filter(|dir| dir.is_absolute()).collect();
+        let mut dirs: Vec<_> =
+            projects.iter().map(|it| (Some(it.as_path()), rules_dir(host, Some(it)))).collect();
+        dirs.retain(|(_, dir)| *dir != own);
+        dirs.extend([(None, "/etc/codex/rules".into()), (None, own)]);
         let mut found = Vec::new();
-        for (scope, dir) in dirs {
+        for (project, dir) in dirs {
             let entries = walkdir::WalkDir::new(dir).min_depth(1).max_depth(1).sort_by_file_name();
             for entry in entries.into_iter().flatten() {
                 let name = entry.file_name().to_string_lossy();
                 if name.ends_with(".rules") && !name.starts_with(OUR_RULES) {
                     let text = files::read_text(entry.path())?.unwrap_or_default();
-                    found.extend(rules::parse(entry.path(), &text, scope)?);
+                    found.extend(rules::parse(entry.path(), &text, project)?);
                 }
             }
         }
@@ -108,13 +118,15 @@ impl Shell for Codex {
 
     fn add_rules(&self, host: &Host, name: &str, rules: &[Rule]) -> Result<Vec<Effect>> {
         let existing = self.rules(host)?;
-        let file = |scope| {
-            let new = rules.iter().filter(|rule| rule.scope == scope && !existing.contains(rule));
-            let new: Vec<_> = new.collect();
-            let path = beside_hooks(host, scope, "rules").join(format!("{OUR_RULES}{name}.rules"));
-            (!new.is_empty()).then(|| Effect::file(path, rules::render(&new)).scope(scope))
+        let mut by_project = BTreeMap::<_, Vec<_>>::new();
+        for rule in rules.iter().filter(|rule| !existing.contains(rule)) {
+            by_project.entry(rule.project.clone()).or_default().push(rule);
+        }
+        let file = |(project, new): (Option<PathBuf>, Vec<&Rule>)| {
+            let path = rules_dir(host, project.as_deref()).join(format!("{OUR_RULES}{name}.rules"));
+            Effect::file(path, rules::render(&new)).in_project(project)
         };
-        Ok([Scope::User, Scope::Project].into_iter().filter_map(file).collect())
+        Ok(by_project.into_iter().map(file).collect())
     }
 
     /// The user's own allow rules stop matching once a command is rewritten.

@@ -20,9 +20,9 @@ mod schema;
 mod status;
 mod statusline;
 mod sync;
-mod work;
 mod update;
 mod verify;
+mod work;
 
 /// What the bare program runs.
 pub const DEFAULT: &str = "savings";
