@@ -9,6 +9,7 @@ pub mod context;
 pub mod error;
 pub mod host;
 pub mod import;
+pub mod insights;
 pub mod ledger;
 pub mod optimizers;
 pub mod report;

@@ -7,6 +7,7 @@ mod bench;
 mod doctor;
 mod evidence;
 mod history;
+mod insights;
 mod savings;
 mod statusline;
 mod work;
@@ -19,6 +20,7 @@ type Job = fn(&Bench);
 const JOBS: &[(&str, Job)] = &[
     ("history", history::run),
     ("savings", savings::run),
+    ("insights", insights::run),
     ("statusline", statusline::run),
     ("doctor", doctor::run),
     ("evidence", evidence::run),

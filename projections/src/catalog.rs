@@ -10,6 +10,7 @@ use crate::log::{Fault, decode};
 pub const KINDS: &[Kind] = &[
     Kind::of::<crate::allowance::AllowanceObserved>(),
     Kind::of::<crate::mcp::McpProbed>(),
+    Kind::of::<crate::insights::ToolsImported>(),
     Kind::of::<crate::machines::MachineChanged>(),
     Kind::of::<crate::names::NamesRecorded>(),
     Kind::of::<crate::savings::ReductionsImported>(),

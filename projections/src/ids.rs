@@ -203,6 +203,11 @@ impl Provider {
             Self::HarnessTrim => "HarnessTrim",
         }
     }
+
+    /// Whether it changes a command before it runs, and not its output afterwards.
+    pub fn rewrites_commands(self) -> bool {
+        self == Self::Rtk
+    }
 }
 
 /// A BLAKE3 hash, written as 64 hex digits.

@@ -13,6 +13,7 @@ pub mod evidence;
 pub mod explain;
 pub mod handoff;
 pub mod ids;
+pub mod insights;
 pub mod log;
 pub mod machines;
 pub mod mcp;

@@ -15,6 +15,7 @@ pub mod codex;
 pub mod context;
 pub mod hooks;
 pub mod shell;
+pub mod steps;
 pub mod usage;
 pub mod workflow;
 
@@ -27,6 +28,7 @@ pub trait Agent:
     + context::Inspect
     + hooks::Hooks
     + shell::Shell
+    + steps::StepLogs
     + usage::UsageLogs
     + workflow::Workflow
 {

@@ -44,6 +44,9 @@ pub trait Format: Default + Serialize + DeserializeOwned {
         source: &Source,
         found: &mut Self::Found,
     ) -> Result<(), Unreadable>;
+
+    /// Adds what is known of the log as a whole, after each read.
+    fn finish(&self, _found: &mut Self::Found) {}
 }
 
 /// Parses a line as `T`. If it is JSON of another shape, `is_ours` says from its `type` whether
@@ -57,7 +60,7 @@ pub fn parse<'a, T: Deserialize<'a>>(
         #[serde(borrow, default, rename = "type")]
         kind: super::json::Text<'a>,
     }
-    match serde_json::from_slice(line) {
+    match from_line(line) {
         Ok(row) => Ok(Some(row)),
         Err(_) if !is_json(line) => Err(Unreadable::NotJson),
         Err(_) => match serde_json::from_slice::<Typed<'_>>(line) {
@@ -65,6 +68,12 @@ pub fn parse<'a, T: Deserialize<'a>>(
             _ => Ok(None),
         },
     }
+}
+
+/// Checking a line's UTF-8 in one go is faster than checking each key and value.
+pub fn from_line<'a, T: Deserialize<'a>>(line: &'a [u8]) -> serde_json::Result<T> {
+    simdutf8::basic::from_utf8(line)
+        .map_or_else(|_| serde_json::from_slice(line), serde_json::from_str)
 }
 
 fn is_json(line: &[u8]) -> bool {
@@ -114,6 +123,7 @@ pub fn read<F: Format>(source: &Source, position: &[u8], found: &mut F::Found) -
         reader.at.size = finished.then_some(source.size);
         finished
     };
+    reader.at.format.finish(reader.found);
     let position = postcard::to_stdvec(&reader.at).map_err(io::Error::other)?;
     Ok(Stop { position, finished, records: reader.wanted, skipped: reader.at.skipped })
 }

@@ -24,6 +24,7 @@ pub mod json;
 pub mod lines;
 pub mod reductions;
 pub mod source;
+pub mod tools;
 pub mod usage;
 
 pub use source::Source;

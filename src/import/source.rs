@@ -1,14 +1,13 @@
 //! Finding sources, and telling cheaply whether one has changed.
 
-use std::fs::Metadata;
+use std::fs::{DirEntry, Metadata};
 use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use projections::ids::{Harness, Provider};
-use rayon::prelude::*;
-use walkdir::WalkDir;
 
 use crate::error::Diagnostic;
 use crate::host::Host;
@@ -118,33 +117,74 @@ pub struct Tree {
     pub endings: &'static [&'static str],
 }
 
+/// How many symbolic links to folders one path may pass through. This also ends any loop.
+const MOST_LINKS: u8 = 2;
+
 pub fn walk(host: &Host, trees: &[Tree]) -> Vec<Source> {
-    let entries = |walk: WalkDir| {
-        walk.follow_links(true).into_iter().filter_map(|entry| {
-            let worth_saying = |error: &&io::Error| error.kind() != io::ErrorKind::NotFound;
-            if let Some((path, error)) = entry
-                .as_ref()
-                .err()
-                .and_then(|it| it.path().zip(it.io_error().filter(worth_saying)))
-            {
-                host.report(unreadable(path, error));
-            }
-            entry.ok()
-        })
-    };
-    let children = |tree: &Tree| entries(WalkDir::new(&tree.root).min_depth(1).max_depth(1));
-    let branches: Vec<_> =
-        trees.iter().flat_map(|tree| children(tree).map(move |it| (tree, it))).collect();
-    let files = branches.into_par_iter().flat_map_iter(|(tree, branch)| {
-        let is_source = |entry: &walkdir::DirEntry| {
-            let name = entry.file_name().as_encoded_bytes();
-            entry.file_type().is_file()
-                && tree.endings.iter().any(|ending| name.ends_with(ending.as_bytes()))
-        };
-        let files = entries(WalkDir::new(branch.into_path())).filter(is_source);
-        files.filter_map(|entry| Source::at(entry.into_path(), tree.writer))
+    let found = Mutex::new(Vec::new());
+    rayon::scope(|scope| {
+        for tree in trees {
+            let walk = Walk { host, tree, found: &found, links: 0 };
+            scope.spawn(move |scope| walk.visit(scope, tree.root.clone()));
+        }
     });
-    files.collect()
+    found.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[derive(Clone, Copy)]
+struct Walk<'a> {
+    host: &'a Host,
+    tree: &'a Tree,
+    found: &'a Mutex<Vec<Source>>,
+    links: u8,
+}
+
+impl<'a> Walk<'a> {
+    fn visit(self, scope: &rayon::Scope<'a>, dir: PathBuf) {
+        let mut sources = Vec::new();
+        let mut list = || {
+            std::fs::read_dir(&dir)?.try_for_each(|entry| {
+                let entry = entry?;
+                // An agent may delete a log at any moment.
+                sources.extend(
+                    self.inspect(scope, &entry)
+                        .unwrap_or_else(|error| self.complain(&entry.path(), &error)),
+                );
+                Ok(())
+            })
+        };
+        list().unwrap_or_else(|error| self.complain(&dir, &error));
+        self.found.lock().unwrap_or_else(PoisonError::into_inner).append(&mut sources);
+    }
+
+    fn inspect(self, scope: &rayon::Scope<'a>, entry: &DirEntry) -> io::Result<Option<Source>> {
+        let (kind, path) = (entry.file_type()?, entry.path());
+        let target = kind.is_symlink().then(|| path.metadata()).transpose()?;
+        if kind.is_dir() || target.as_ref().is_some_and(Metadata::is_dir) && self.links < MOST_LINKS
+        {
+            let inner = Self { links: self.links + u8::from(kind.is_symlink()), ..self };
+            scope.spawn(move |scope| inner.visit(scope, path));
+            return Ok(None);
+        }
+        if !self
+            .tree
+            .endings
+            .iter()
+            .any(|ending| path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()))
+        {
+            return Ok(None);
+        }
+        // Asking through the open folder spares the system a walk down the path.
+        let file = target.map_or_else(|| entry.metadata(), Ok)?;
+        Ok(file.is_file().then(|| Source::new(path, self.tree.writer, &file)))
+    }
+
+    fn complain<T: Default>(self, path: &Path, error: &io::Error) -> T {
+        if error.kind() != io::ErrorKind::NotFound {
+            self.host.report(unreadable(path, error));
+        }
+        T::default()
+    }
 }
 
 pub(super) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {

@@ -25,6 +25,10 @@ pub fn trees(host: &Host) -> Vec<Tree> {
     trees.collect()
 }
 
+pub fn searched(host: &Host) -> Vec<String> {
+    trees(host).iter().map(|tree| tree.root.display().to_string()).collect()
+}
+
 /// The agent that wrote one of the logs under [`trees`].
 pub fn harness_of(source: &Source) -> Harness {
     match source.writer {

@@ -42,10 +42,7 @@ pub fn report(books: &Books, request: Request) -> Result<HistoryReport> {
         Ok(HistoryReport {
             history: history(view, usage, &books.prices, &query)?,
             trend: Trend::of(usage, &query.filter, query.zone, host.now())?,
-            searched: import::usage::trees(host)
-                .iter()
-                .map(|tree| tree.root.display().to_string())
-                .collect(),
+            searched: import::usage::searched(host),
             explanation: request
                 .explain
                 .then(|| explain::history(view, usage, &query))

@@ -1,20 +1,22 @@
 //! Reports on usage and savings: import what is new, then project the ledger. The command line and
 //! the app both come through here.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use indicatif::ProgressBar;
-use projections::ids::SaltedId;
+use projections::ids::{SaltedId, SessionId};
 use projections::prices::Prices;
 use projections::savings::{Limits, ReductionFold};
-use projections::usage::Usage;
+use projections::usage::{Filter, Usage};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::config::Config;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::import::reductions::ReductionImporter;
+use crate::import::tools::ToolImporter;
 use crate::import::usage::UsageImporter;
 use crate::import::{self, Imported};
 use crate::ledger::{Ledger, Namer, Scope, View};
@@ -30,11 +32,19 @@ pub struct Books {
     pub limits: Limits,
 }
 
-/// What `sync` did.
+/// What importing for `history` and `savings` did.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Synced {
     pub usage: Imported,
     pub reductions: Imported,
+}
+
+/// What `sync` did.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct FullSync {
+    #[serde(flatten)]
+    pub records: Synced,
+    pub tools: Imported,
 }
 
 impl Books {
@@ -53,6 +63,16 @@ impl Books {
 
     pub fn import_usage(&self, progress: &ProgressBar) -> Result<Imported> {
         import::run(&self.ledger, &UsageImporter(self.prices.fold()), progress)
+    }
+
+    /// Imports conversations' steps, and their usage with them.
+    pub fn import_tools(&self, progress: &ProgressBar) -> Result<Imported> {
+        import::run(&self.ledger, &ToolImporter(UsageImporter(self.prices.fold())), progress)
+    }
+
+    /// Imports everything, so that it outlives the logs.
+    pub fn sync(&self, progress: &ProgressBar) -> Result<FullSync> {
+        Ok(FullSync { records: self.import(progress)?, tools: self.import_tools(progress)? })
     }
 
     /// Imports usage, then reductions, whose sources the usage's projects help to find.
@@ -89,6 +109,25 @@ impl Books {
             self.ledger.drop_caches()?;
             self.ledger.drop_cursors()?;
             self.with_reductions(&Scope::default(), |_, _| Ok(()))
+        })
+    }
+
+    /// The one session whose id is, or starts with, what a user typed.
+    pub fn session_named(&self, start: &str) -> Result<SessionId> {
+        let (start, mut found) = (start.trim(), BTreeSet::new());
+        self.with_usage(&Scope::default(), |_, usage| {
+            Ok(usage.sums(&Filter::default(), |slice| {
+                let session = &slice.context.setting.session;
+                found.extend(session.as_str().starts_with(start).then(|| session.clone()));
+            })?)
+        })?;
+        let count = found.len();
+        found.pop_first().filter(|first| count == 1 || first.as_str() == start).ok_or_else(|| {
+            Error::usage(
+                "unknown-session",
+                format!("{count} sessions have an id that starts with `{start}`."),
+            )
+            .hint("Run `token-harness history --by session --verbose` to list them.")
         })
     }
 

@@ -67,5 +67,5 @@ fn write_records(host: &Host) -> Result<()> {
     };
     history::write(host.home(), &spec)?;
     rtk::write(&Rtk.record_path(host), &spec, 700)?;
-    Books::open(host)?.import(&indicatif::ProgressBar::hidden()).map(drop)
+    Books::open(host)?.sync(&indicatif::ProgressBar::hidden()).map(drop)
 }

@@ -7,6 +7,7 @@ mod clients;
 mod context;
 mod handoff;
 mod import;
+mod insights;
 mod ledger;
 mod logs;
 mod mcp;

@@ -89,6 +89,13 @@ impl Timeline {
         Ok(Self { versions: log.all()?, wirings: log.all()?, direct: FxHashMap::default() })
     }
 
+    /// Whether an optimizer that rewrites commands was wired into an agent, as far as the log shows.
+    pub fn had_rewriter(&self, harness: Harness, at: Timestamp) -> bool {
+        let latest =
+            self.wirings.iter().rfind(|it| it.body.provider.rewrites_commands() && it.at <= at);
+        latest.is_some_and(|it| it.body.harnesses.contains(&harness))
+    }
+
     /// Learns which tool mode Codex ran in during a period.
     pub(super) fn add_tool_modes(
         &mut self,

@@ -55,9 +55,23 @@ impl<V: Serialize + DeserializeOwned> Map<V> {
     }
 
     pub fn set(&self, pages: &mut dyn Pages, key: u64, value: V) -> Result<(), Fault> {
-        let mut entries = self.around(pages, key)?;
-        entries.retain(|entry| entry.0 != key);
-        entries.push((key, value));
-        self.table.save(pages, self.page(key), &entries)
+        self.set_all(pages, BTreeMap::from([(key, value)]))
+    }
+
+    pub fn set_all(
+        &self,
+        pages: &mut dyn Pages,
+        mut entries: BTreeMap<u64, V>,
+    ) -> Result<(), Fault> {
+        while let Some(&first) = entries.keys().next() {
+            let mut page: BTreeMap<_, _> = self.around(pages, first)?.into_iter().collect();
+            while let Some(entry) =
+                entries.first_entry().filter(|it| self.page(*it.key()) == self.page(first))
+            {
+                page.extend([entry.remove_entry()]);
+            }
+            self.table.save(pages, self.page(first), &Vec::from_iter(page))?;
+        }
+        Ok(())
     }
 }

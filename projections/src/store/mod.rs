@@ -6,9 +6,10 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3;
 
 use crate::event::Event;
-use crate::ids::{Digest, Origin};
+use crate::ids::Origin;
 use crate::log::{Fault, Log, decode};
 
 mod map;
@@ -121,10 +122,14 @@ pub fn batch_size(folded: usize) -> usize {
     (folded / 2).clamp(48_000, 250_000)
 }
 
-/// A 64-bit hash that is the same on every machine and in every release.
+/// A hash for keys, the same on every machine and in every release. It is not for secrets or proof.
+pub fn fast_hash(bytes: &[u8]) -> u64 {
+    xxh3::xxh3_64(bytes)
+}
+
+/// Like [`fast_hash`], for several values.
 pub fn hash64(parts: &[&[u8]]) -> u64 {
-    let [a, b, c, d, e, f, g, h, ..] = Digest::of_parts(parts).0;
-    u64::from_le_bytes([a, b, c, d, e, f, g, h])
+    parts.iter().fold(0, |seed, part| xxh3::xxh3_64_with_seed(part, seed))
 }
 
 /// One numbered set of pages, each a run of encoded `T`s.

@@ -11,9 +11,10 @@ use chrono::NaiveDate;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3;
 
 use super::{Pages, Table};
-use crate::ids::Digest;
+
 use crate::log::Fault;
 use crate::period::Period;
 
@@ -32,9 +33,9 @@ pub struct Key(
 
 impl Key {
     pub fn of(parts: &[&[u8]]) -> Self {
-        let hash = Digest::of_parts(parts).0;
-        let words = hash.as_chunks::<8>().0;
-        Self(u64::from_le_bytes(words[0]), u64::from_le_bytes(words[1]))
+        let chain = |seed: u128, part: &&[u8]| xxh3::xxh3_128_with_seed(part, seed as u64);
+        let hash = parts.iter().fold(0, chain);
+        Self((hash >> 64) as u64, hash as u64)
     }
 
     fn page(self) -> u32 {

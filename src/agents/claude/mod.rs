@@ -15,6 +15,7 @@ mod instructions;
 mod mcp;
 mod shell;
 pub mod status_input;
+mod steps;
 mod usage;
 mod workflow;
 

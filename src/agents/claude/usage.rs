@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use projections::ids::{Digest, Millis, SessionId};
 use projections::usage::{Buckets, ClientTotal, Request, Tier, Tokens};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::Claude;
@@ -43,42 +44,54 @@ pub(super) fn session_of(source: &Source) -> String {
     identity.split(['/', '.']).next().unwrap_or_default().to_owned()
 }
 
+/// `C` is how much of a message's content to read.
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Row<'a> {
+#[serde(
+    default,
+    rename_all = "camelCase",
+    bound(deserialize = "'de: 'a, C: Deserialize<'de> + Default")
+)]
+pub(super) struct Row<'a, C> {
     #[serde(rename = "type")]
-    kind: Text<'a>,
-    message: Option<Message<'a>>,
-    attachment: Option<Attachment<'a>>,
+    pub kind: Text<'a>,
+    pub message: Option<Box<Message<'a, C>>>,
+    pub attachment: Option<Attachment<'a, C>>,
+    pub subtype: Text<'a>,
+    pub effort: Text<'a>,
     uuid: Text<'a>,
     request_id: Text<'a>,
-    timestamp: Text<'a>,
-    session_id: Text<'a>,
+    pub timestamp: Text<'a>,
+    pub session_id: Text<'a>,
     /// In a fork's copy of a row: the session that paid.
     request_session_id: Text<'a>,
-    cwd: Text<'a>,
+    pub cwd: Text<'a>,
     git_branch: Text<'a>,
     start_time: Option<Millis>,
     model_usage: Option<BTreeMap<String, ModelTotal>>,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Message<'a> {
-    id: Text<'a>,
+#[serde(
+    default,
+    rename_all = "camelCase",
+    bound(deserialize = "'de: 'a, C: Deserialize<'de> + Default")
+)]
+pub(super) struct Message<'a, C> {
+    pub id: Text<'a>,
     request_id: Text<'a>,
     model: Text<'a>,
     usage: Option<Usage<'a>>,
+    pub content: Option<C>,
 }
 
 /// A `model_call` attachment: a request outside the conversation, such as a compaction.
 #[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Attachment<'a> {
+#[serde(default, bound(deserialize = "'de: 'a, C: Deserialize<'de> + Default"))]
+pub(super) struct Attachment<'a, C> {
     #[serde(rename = "type")]
-    kind: Text<'a>,
-    sent: Option<Box<Message<'a>>>,
-    came: Option<Box<Message<'a>>>,
+    pub kind: Text<'a>,
+    sent: Option<Box<Message<'a, C>>>,
+    came: Option<Box<Message<'a, C>>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -139,7 +152,7 @@ impl Usage<'_> {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Transcript {
+pub(super) struct Transcript {
     dir: Option<String>,
     /// The model of the `model_call` that awaits its answer.
     calling: Option<String>,
@@ -155,8 +168,8 @@ impl Format for Transcript {
     /// Every row that matters has a key that ends so. Inside a string the quote would be escaped.
     fn wants(line: &[u8]) -> bool {
         static TOKENS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#"okens""#));
-        TOKENS.find(line).is_some()
-            || memchr::memmem::find(&line[..line.len().min(200)], br#""model_call""#).is_some()
+        static CALL: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#""model_call""#));
+        TOKENS.find(line).is_some() || CALL.find(&line[..line.len().min(200)]).is_some()
     }
 
     fn read(
@@ -166,7 +179,19 @@ impl Format for Transcript {
         found: &mut FoundUsage,
     ) -> Result<(), Unreadable> {
         let is_ours = |kind: &str| matches!(kind, "assistant" | "cost-state");
-        let Some(row) = lines::parse::<Row<'_>>(line, is_ours)? else { return Ok(()) };
+        let row = lines::parse::<Row<'_, IgnoredAny>>(line, is_ours)?;
+        row.map_or(Ok(()), |row| self.take(line, &row, source, found))
+    }
+}
+
+impl Transcript {
+    pub(super) fn take<C>(
+        &mut self,
+        line: &[u8],
+        row: &Row<'_, C>,
+        source: &Source,
+        found: &mut FoundUsage,
+    ) -> Result<(), Unreadable> {
         remember(&mut self.dir, row.cwd.get());
         let placed;
         let session = match row.session_id.id() {
@@ -179,28 +204,26 @@ impl Format for Transcript {
         let call = row.attachment.as_ref().filter(|attachment| attachment.kind.is("model_call"));
         match (row.kind.get(), &row.message, call) {
             (Some("assistant") | None, Some(message), _) => {
-                self.reply(line, &row, session, message, found)?
+                self.reply(line, row, session, message, found)?
             }
-            (Some("cost-state"), ..) => self.client_total(&row, session, found),
+            (Some("cost-state"), ..) => self.client_total(row, session, found),
             (_, _, Some(call)) => {
                 remember(&mut self.calling, call.sent.as_ref().and_then(|sent| sent.model.id()));
                 call.came
                     .as_ref()
-                    .map_or(Ok(()), |came| self.reply(line, &row, session, came, found))?;
+                    .map_or(Ok(()), |came| self.reply(line, row, session, came, found))?;
             }
             _ => {}
         }
         Ok(())
     }
-}
 
-impl Transcript {
-    fn reply(
+    fn reply<C>(
         &mut self,
         line: &[u8],
-        row: &Row<'_>,
+        row: &Row<'_, C>,
         session: &str,
-        message: &Message<'_>,
+        message: &Message<'_, C>,
         found: &mut FoundUsage,
     ) -> Result<(), Unreadable> {
         let Some(usage) = message.usage.as_ref().filter(|_| !message.model.is("<synthetic>"))
@@ -251,7 +274,7 @@ impl Transcript {
         Ok(())
     }
 
-    fn client_total(&self, row: &Row<'_>, session: &str, found: &mut FoundUsage) {
+    fn client_total<C>(&self, row: &Row<'_, C>, session: &str, found: &mut FoundUsage) {
         let mut tokens = Buckets::default();
         for model in row.model_usage.iter().flat_map(BTreeMap::values) {
             tokens += Buckets {

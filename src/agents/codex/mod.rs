@@ -15,6 +15,7 @@ mod recent;
 mod hooks;
 mod rules;
 mod shell;
+mod steps;
 mod usage;
 mod workflow;
 

@@ -18,6 +18,7 @@ use crate::host::Host;
 use crate::import::json::{Number, Text};
 use crate::import::lines::{self, Format, Unreadable};
 use crate::import::{Source, Stop};
+use crate::insights::steps::FoundSteps;
 
 impl UsageLogs for Codex {
     fn log_dirs(&self, host: &Host) -> Vec<PathBuf> {
@@ -62,6 +63,8 @@ struct Payload<'a> {
     cwd: Text<'a>,
     git: Option<Git<'a>>,
     turn_id: Text<'a>,
+    effort: Text<'a>,
+    agent_role: Text<'a>,
     model: Text<'a>,
     response_id: Text<'a>,
     usage: Option<Usage>,
@@ -130,7 +133,7 @@ impl Usage {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Rollout {
+pub(super) struct Rollout {
     /// From the first `session_meta`; later ones are copies of ancestors'.
     thread: Option<String>,
     /// The root of the thread's tree of agents.
@@ -138,6 +141,10 @@ struct Rollout {
     dir: Option<String>,
     branch: Option<String>,
     model: Option<String>,
+    pub effort: Option<String>,
+    /// The role of a thread that another started.
+    subagent: Option<String>,
+    parent: Option<String>,
     tier: Tier,
     turn: u32,
     /// Whether this turn has request records, which then cover its counts.
@@ -193,6 +200,7 @@ impl Format for Rollout {
             "turn_context" => {
                 self.enter_turn(&payload);
                 remember(&mut self.model, payload.model.id());
+                remember(&mut self.effort, payload.effort.id());
                 remember(&mut self.dir, payload.cwd.get());
             }
             "thread_settings_applied" => {
@@ -221,15 +229,31 @@ impl Rollout {
             _ => None,
         };
         let spawner = meta.parent_thread_id.id().or(spawner);
+        self.subagent = spawner.map(|_| meta.agent_role.id().unwrap_or("subagent").to_owned());
+        remember(&mut self.parent, meta.forked_from_id.id().or(spawner));
         remember(&mut self.thread, meta.id.id());
         remember(&mut self.session, meta.session_id.id().or(spawner));
         remember(&mut self.dir, meta.cwd.get());
         remember(&mut self.branch, meta.git.as_ref().and_then(|git| git.branch.id()));
         if let (Some(thread), Some(parent), Some(at)) =
-            (meta.id.id(), meta.forked_from_id.id().or(spawner), self.last_time)
+            (meta.id.id(), self.parent.as_deref(), self.last_time)
         {
             found.forks.push(Fork { thread: thread.into(), parent: parent.into(), at });
         }
+    }
+
+    /// What a running total is unique within, and what a fork's copy of it shares.
+    pub(super) fn turn_or_thread(&self) -> [u8; 8] {
+        let thread = || {
+            hash64(&[self.parent.as_ref().or(self.thread.as_ref()).map_or(&[], String::as_bytes)])
+        };
+        if self.turn == 0 { thread() } else { self.turn.into() }.to_le_bytes()
+    }
+
+    pub(super) fn describe(&self, found: &mut FoundSteps) {
+        found.session = self.session.as_deref().or(self.thread.as_deref()).map(Into::into);
+        (found.dir, found.subagent, found.forked) =
+            (self.dir.clone(), self.subagent.clone(), self.parent.is_some());
     }
 
     fn enter_turn(&mut self, payload: &Payload<'_>) {

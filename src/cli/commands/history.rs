@@ -1,6 +1,6 @@
 //! `history`.
 
-use projections::ids::{Harness, SessionId};
+use projections::ids::Harness;
 use projections::period::Period;
 use projections::usage::Filter;
 use projections::usage::history::{By, Figures, History, Row};
@@ -35,7 +35,7 @@ pub struct Args {
     /// Only this agent
     #[arg(long, value_parser = one_of::<Harness>(), ignore_case = true)]
     harness: Option<Harness>,
-    /// Only this session, with its subagents
+    /// Only this session and its subagents, by its id or the start of it
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     /// Print the rows as CSV
@@ -69,12 +69,8 @@ impl Command for Args {
             books.import_usage(&import::progress())?;
         }
         let project = host.project.as_deref().map(|dir| books.project_id(dir)).transpose()?;
-        let filter = Filter {
-            period,
-            harness: self.harness,
-            project,
-            session: self.session.map(SessionId::new),
-        };
+        let session = self.session.map(|start| books.session_named(&start)).transpose()?;
+        let filter = Filter { period, harness: self.harness, project, session };
         let request = Request {
             by: self.by,
             filter,

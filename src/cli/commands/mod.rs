@@ -11,6 +11,7 @@ mod evidence;
 mod export;
 mod handoff;
 mod history;
+mod insights;
 mod log;
 mod log_upkeep;
 mod optimize;
@@ -73,6 +74,7 @@ pub const COMMANDS: &[Entry] = &[
     Entry::of::<handoff::Write>("handoff", Group::Work),
     Entry::of::<savings::Args>("savings", Group::Everyday),
     Entry::of::<history::Args>("history", Group::Everyday),
+    Entry::of::<insights::Args>("insights", Group::Everyday),
     Entry::of::<savings::Metrics>("metrics", Group::Evidence),
     Entry::of::<sync::Args>("sync", Group::Evidence),
     Entry::of::<log::List>("log", Group::Evidence),

@@ -6,23 +6,23 @@ use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::import::{self, Imported};
-use crate::report::{Books, Synced};
+use crate::report::{Books, FullSync};
 
 /// Import what is new, so that it outlives the agents' own logs
 #[derive(clap::Args)]
 pub struct Args {}
 
 impl Command for Args {
-    type Report = Synced;
+    type Report = FullSync;
     const EXAMPLE: &'static str = "sync";
     const READ_ONLY: bool = true;
 
-    fn run(self, host: &Host, _: Output) -> Result<Synced> {
-        Books::open(host)?.import(&import::progress())
+    fn run(self, host: &Host, _: Output) -> Result<FullSync> {
+        Books::open(host)?.sync(&import::progress())
     }
 }
 
-impl Render for Synced {
+impl Render for FullSync {
     fn render(&self, screen: &mut Screen) {
         let line = |it: &Imported| {
             let unreadable = if it.unreadable > 0 {
@@ -38,8 +38,9 @@ impl Render for Synced {
         };
         screen.heading("Imported");
         screen.fields([
-            ("Agents' usage", line(&self.usage)),
-            ("Optimizers' records", line(&self.reductions)),
+            ("Agents' usage", line(&self.records.usage)),
+            ("Optimizers' records", line(&self.records.reductions)),
+            ("Tool calls", line(&self.tools)),
         ]);
         screen.next("history");
     }

@@ -1,0 +1,166 @@
+//! The most that each optimizer could save, and what is worth doing first.
+
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::tally::Tally;
+use super::{Cost, Extension, Insights, Load, MissCause, ToolKind};
+use crate::savings::Class;
+
+/// Waste below this many percent of the cost is listed, but is no reason for advice.
+const WORTH_FIXING_PERCENT: f64 = 1.0;
+/// An optimizer gets a fraction of its ceiling, so the bar for trying one is higher.
+const WORTH_TRYING_PERCENT: f64 = 5.0;
+
+#[derive(Deserialize)]
+struct Reaches {
+    ceilings: Vec<Reach>,
+}
+
+#[derive(Deserialize)]
+struct Reach {
+    subject: String,
+    title: String,
+    touches: String,
+    reach: Vec<ToolKind>,
+    #[serde(default)]
+    conversation: bool,
+    #[serde(default)]
+    mcp_listings: bool,
+    next: String,
+}
+
+static REACHES: LazyLock<Reaches> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../data/ceilings.toml")).expect("the shipped ceilings parse")
+});
+
+/// What an optimizer would have saved had it removed all that it can touch.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Ceiling {
+    pub subject: &'static str,
+    pub title: &'static str,
+    pub touches: &'static str,
+    pub class: Class,
+    #[serde(flatten)]
+    pub cost: Cost,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Advice {
+    pub code: &'static str,
+    pub title: String,
+    pub evidence: String,
+    /// The command to run next, without the program's name.
+    pub command: String,
+    /// The share of the cost that is at stake.
+    pub percent: f64,
+}
+
+pub(super) fn ceilings(tally: &Tally, whole: Load) -> Vec<Ceiling> {
+    let ceiling = |reach: &'static Reach| {
+        let mut load: Load = tally
+            .tools
+            .values()
+            .filter(|it| reach.reach.contains(&it.0.kind))
+            .map(|it| it.1.load)
+            .sum();
+        load += if reach.conversation { tally.conversation } else { Load::default() };
+        load += if reach.mcp_listings {
+            tally.listings_of(Extension::McpServer)
+        } else {
+            Load::default()
+        };
+        Ceiling {
+            subject: &reach.subject,
+            title: &reach.title,
+            touches: &reach.touches,
+            class: Class::Counterfactual,
+            cost: Cost::of(load, whole),
+        }
+    };
+    REACHES.ceilings.iter().map(ceiling).collect()
+}
+
+/// Waste that was observed comes before what an optimizer might save.
+pub(super) fn advise(insights: &Insights) -> Vec<Advice> {
+    let Insights { cache_misses: misses, rereads, oversized_results: oversized, unused, .. } =
+        insights;
+    let look_at = |session: &crate::ids::SessionId| format!("insights --session {session}");
+    let advice = |code, title: &str, evidence: String, command, percent: f64| Advice {
+        code,
+        title: title.to_owned(),
+        evidence: format!("{evidence}: {percent:.1}% of the cost."),
+        command,
+        percent,
+    };
+    let mut fixes = Vec::new();
+    fixes.extend(misses.worst.first().map(|worst| {
+        let title = match worst.cause {
+            MissCause::Idle => "After a long pause, start a new session from a handoff",
+            MissCause::ModelChange | MissCause::SettingsChange => {
+                "Choose model and effort before a session grows"
+            }
+            MissCause::Compaction => "End long sessions before they are compacted",
+            MissCause::Unknown => "Find out what breaks the prompt cache",
+        };
+        let evidence = format!("Cache misses: {}, the worst from {}", misses.count, worst.cause);
+        advice("cache-misses", title, evidence, look_at(&worst.session), misses.cost.percent)
+    }));
+    fixes.extend(rereads.worst.first().map(|worst| {
+        let evidence = format!("Reads of a file that the context already held: {}", rereads.count);
+        advice(
+            "rereads",
+            "Tell the agent not to read unchanged files again",
+            evidence,
+            look_at(&worst.session),
+            rereads.cost.percent,
+        )
+    }));
+    fixes.extend(oversized.worst.first().map(|worst| {
+        let evidence =
+            format!("Oversized results: {}, the worst from {}", oversized.count, worst.tool);
+        advice(
+            "oversized-results",
+            "Have the agent read long output in parts",
+            evidence,
+            look_at(&worst.session),
+            oversized.cost.percent,
+        )
+    }));
+    fixes.extend(unused.first().map(|worst| {
+        let evidence = format!(
+            "Loaded and never used: {}, the largest the {} {}",
+            unused.len(),
+            worst.kind,
+            worst.name
+        );
+        let percent = unused.iter().map(|it| it.cost.percent).sum();
+        advice(
+            "unused-extensions",
+            "Turn off skills and MCP servers that you do not use",
+            evidence,
+            "context".to_owned(),
+            percent,
+        )
+    }));
+    fixes.retain(|fix| fix.percent >= WORTH_FIXING_PERCENT);
+    fixes.sort_by(|a, b| b.percent.total_cmp(&a.percent));
+
+    let is_rewritten = insights.coverage.iter().any(|coverage| coverage.rewritten > 0);
+    let shell = REACHES.ceilings.iter().zip(&insights.ceilings).next().filter(|_| !is_rewritten);
+    fixes.extend(shell.filter(|(_, it)| it.cost.percent >= WORTH_TRYING_PERCENT).map(
+        |(reach, it)| Advice {
+            code: "try-optimizer",
+            title: format!("Try {}, and measure it", it.title),
+            evidence: format!(
+                "A reducer of {} could save at most {:.1}% of your cost.",
+                it.touches, it.cost.percent
+            ),
+            command: reach.next.clone(),
+            percent: it.cost.percent,
+        },
+    ));
+    fixes
+}

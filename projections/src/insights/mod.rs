@@ -1,0 +1,20 @@
+//! Where the tokens go. Logs say what each request cost, and what entered the context before it;
+//! the split between the two is an estimate.
+
+mod advice;
+mod event;
+mod fold;
+mod replay;
+mod report;
+mod tally;
+
+pub use advice::{Advice, Ceiling};
+pub use event::{
+    Entry, Extension, Model, Step, ThreadInfo, ThreadSteps, Tool, ToolKind, ToolsImported,
+};
+pub use fold::ToolFold;
+pub use report::*;
+pub use tally::{Load, insights};
+
+/// Turns the bytes of a prompt or result into tokens, before scaling to what the vendor reported.
+const BYTES_PER_TOKEN: f64 = 4.0;

@@ -1,0 +1,70 @@
+//! Importing each conversation's steps. This reads far more of a log than the usage importer, so it
+//! has its own cursors, and only `insights` and `sync` run it.
+
+use std::io;
+
+use projections::ids::Harness;
+use projections::insights::{Entry, Step, ThreadInfo, ThreadSteps, ToolFold, ToolsImported};
+
+use super::bins::Bins;
+use super::usage::{UsageImporter, harness_of};
+use super::{Importer, Source, Stop};
+use crate::agents::agent;
+use crate::error::Result;
+use crate::insights::steps::FoundSteps;
+use crate::ledger::{Ledger, NameKind, Namer};
+
+/// It stores the usage that it passes too, so that a first `insights` reads the logs once.
+pub struct ToolImporter(pub UsageImporter);
+
+impl Importer for ToolImporter {
+    type Found = Option<(Harness, String, FoundSteps)>;
+    const NAME: &'static str = "tools 1";
+
+    fn sources(&self, ledger: &Ledger) -> Result<Vec<Source>> {
+        self.0.sources(ledger)
+    }
+
+    fn read(&self, source: &Source, position: &[u8], found: &mut Self::Found) -> io::Result<Stop> {
+        let (harness, _, found) =
+            found.insert((harness_of(source), source.identity(), FoundSteps::default()));
+        let stop = agent(*harness).read_steps(source, position, found);
+        found.usage.shrink();
+        found.steps.shrink_to_fit();
+        stop.map(|stop| Stop { records: found.usage.records() + found.steps.len() / 2, ..stop })
+    }
+
+    fn store(
+        &self,
+        ledger: &Ledger,
+        namer: &mut Namer<'_>,
+        found: Vec<Self::Found>,
+    ) -> Result<usize> {
+        let (mut bins, mut usage) = (
+            Bins::new(|harness, day| ToolsImported { harness, day, threads: Vec::new() }),
+            Vec::new(),
+        );
+        for (harness, log, found) in found.into_iter().flatten() {
+            let FoundSteps { session, dir, subagent, forked, models, tools, files, steps, .. } =
+                found;
+            usage.push(Some((harness, found.usage)));
+            let (project, session) =
+                (dir.map(|dir| namer.project(dir)), session.unwrap_or_else(|| log.as_str().into()));
+            let info = ThreadInfo {
+                log: ledger.salted(NameKind::File, &log),
+                session,
+                project,
+                subagent,
+                forked,
+            };
+            bins.spread(harness, steps, |entry| entry.0, |event, steps| {
+                let mut piece = ThreadSteps { info: info.clone(), models: models.clone(), tools: tools.clone(), files: files.clone(), steps };
+                let names = |number: &u32| piece.steps.iter().any(|Entry(.., step)| matches!(step, Step::Reread(.., Some(file)) if file == number));
+                piece.files = files.iter().filter(|(number, _)| names(number)).map(|(number, file)| (*number, file.clone())).collect();
+                event.threads.push(piece);
+            });
+        }
+        self.0.store(ledger, namer, usage)?;
+        ledger.absorb(&ToolFold, bins.into_events())
+    }
+}

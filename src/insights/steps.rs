@@ -1,0 +1,256 @@
+//! What every agent's log reader needs in order to turn lines into steps.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use projections::ids::{Millis, SessionId};
+use projections::insights::{Entry, Extension, Model, Step, Tool, ToolKind};
+use projections::store::{fast_hash, hash64};
+use projections::usage::{Run, Tokens};
+use serde::de::{self, Deserializer, Visitor};
+use serde::{Deserialize, Serialize};
+
+use crate::agents::usage::FoundUsage;
+
+/// A shorter result is not worth calling a repeat.
+const SHORTEST_REREAD: usize = 256;
+/// Calls that never got a result are forgotten past this many.
+const MOST_PENDING: usize = 256;
+
+/// Text in a log, or a list of blocks of type `B`. Its bytes are not checked: a client that cuts a
+/// result can leave half a character.
+pub enum Content<'a, B> {
+    Text(Cow<'a, [u8]>),
+    Blocks(Vec<B>),
+}
+
+impl<B> Default for Content<'_, B> {
+    fn default() -> Self {
+        Self::Blocks(Vec::new())
+    }
+}
+
+impl<'de: 'a, 'a, B: Deserialize<'de>> Deserialize<'de> for Content<'a, B> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_bytes(ContentVisitor(std::marker::PhantomData))
+    }
+}
+
+struct ContentVisitor<'a, B>(std::marker::PhantomData<Content<'a, B>>);
+
+impl<'de: 'a, 'a, B: Deserialize<'de>> Visitor<'de> for ContentVisitor<'a, B> {
+    type Value = Content<'a, B>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("text or blocks")
+    }
+
+    fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
+        Ok(Content::Text(bytes.into()))
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
+        Ok(Content::Text(bytes.to_vec().into()))
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
+        Vec::deserialize(de::value::SeqAccessDeserializer::new(blocks)).map(Content::Blocks)
+    }
+}
+
+/// A block of which only the text matters.
+#[derive(Deserialize)]
+pub struct TextBlock<'a> {
+    #[serde(borrow, default)]
+    text: Option<Content<'a, de::IgnoredAny>>,
+}
+
+/// Text, whole or in blocks.
+pub type Prose<'a> = Content<'a, TextBlock<'a>>;
+
+impl<B> Content<'_, B> {
+    pub fn text(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text,
+            Self::Blocks(_) => &[],
+        }
+    }
+}
+
+impl Prose<'_> {
+    pub fn pieces(&self) -> impl Iterator<Item = &[u8]> {
+        let blocks = if let Self::Blocks(blocks) = self { &blocks[..] } else { &[] };
+        let texts = blocks.iter().filter_map(|block| block.text.as_ref()).map(Content::text);
+        [self.text()].into_iter().chain(texts).filter(|text| !text.is_empty())
+    }
+}
+
+/// What one read of a log yields.
+#[derive(Default)]
+pub struct FoundSteps {
+    pub usage: FoundUsage,
+    pub session: Option<SessionId>,
+    pub dir: Option<String>,
+    pub subagent: Option<String>,
+    pub forked: bool,
+    pub models: BTreeMap<u32, Model>,
+    pub tools: BTreeMap<u32, Tool>,
+    pub files: BTreeMap<u32, String>,
+    pub steps: Vec<Entry>,
+}
+
+/// A call that awaits its result.
+#[derive(Serialize, Deserialize)]
+pub struct Call {
+    pub tool: Tool,
+    /// For a read: a hash of what was asked for, and the file if the tool names it.
+    pub read: Option<(u64, Option<String>)>,
+}
+
+impl Call {
+    pub fn new(name: &str, kind: ToolKind, target: Option<&str>) -> Self {
+        Self {
+            tool: Tool {
+                name: name.to_owned(),
+                kind,
+                target: target.map(str::to_owned),
+                subcommand: None,
+            },
+            read: None,
+        }
+    }
+
+    pub fn shell(name: &str, command: &str) -> Self {
+        let tool = super::command::shell_tool(name, command);
+        Self {
+            read: super::command::prints_a_file(&tool)
+                .then(|| (fast_hash(command.as_bytes()), None)),
+            tool,
+        }
+    }
+}
+
+/// The server in a name such as `mcp__docs__search`.
+pub fn mcp_server(name: &str) -> Option<&str> {
+    name.strip_prefix("mcp__")?.split("__").next()
+}
+
+/// What a reader remembers between lines and between imports.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Recorder {
+    pub now: Millis,
+    position: u32,
+    pending: Vec<(u64, Call)>,
+    /// Hashes of the reads, with their results, that the context holds.
+    held: BTreeSet<u64>,
+    announced: BTreeSet<u64>,
+}
+
+/// Numbers a name the same way in every read.
+fn number<T: Serialize>(names: &mut BTreeMap<u32, T>, name: T) -> u32 {
+    let number = fast_hash(&postcard::to_stdvec(&name).unwrap_or_default()) as u32;
+    names.entry(number).or_insert(name);
+    number
+}
+
+impl Recorder {
+    /// Adds a step. `id` is what a fork's copy of it would share, or else is unique.
+    pub fn step(&mut self, found: &mut FoundSteps, id: &[&[u8]], step: Step) {
+        self.position += 1;
+        // JSON numbers are exact up to 53 bits.
+        let id = hash64(id) >> 11;
+        match found.steps.last_mut() {
+            Some(last) if last.2 == id => last.3 = step,
+            _ => found.steps.push(Entry(self.now, self.position, id, step)),
+        }
+    }
+
+    /// Adds a step that has no id of its own.
+    pub fn event(&mut self, found: &mut FoundSteps, step: Step) {
+        if step == Step::Compaction {
+            self.held.clear();
+        }
+        self.step(
+            found,
+            &[&self.now.get().to_le_bytes(), &postcard::to_stdvec(&step).unwrap_or_default()],
+            step,
+        );
+    }
+
+    pub fn request(
+        &mut self,
+        found: &mut FoundSteps,
+        id: &[&[u8]],
+        run: &Run,
+        tokens: Tokens,
+        effort: Option<&str>,
+    ) {
+        let setting = &run.setting;
+        let model = Model {
+            id: setting.model.clone(),
+            tier: setting.tier,
+            us_only: setting.us_only,
+            effort: effort.map(str::to_owned),
+        };
+        let counts = [
+            tokens.input,
+            tokens.cache_read,
+            tokens.cache_write_5m,
+            tokens.cache_write_1h,
+            tokens.output,
+        ];
+        let step = Step::Request(number(&mut found.models, model), counts);
+        self.step(found, id, step);
+    }
+
+    pub fn call(&mut self, id: &str, call: Call) {
+        self.pending.truncate(MOST_PENDING);
+        self.pending.insert(0, (fast_hash(id.as_bytes()), call));
+    }
+
+    pub fn pending(&mut self, id: &str) -> Option<&mut Call> {
+        let id = fast_hash(id.as_bytes());
+        self.pending.iter_mut().find(|call| call.0 == id).map(|call| &mut call.1)
+    }
+
+    /// Adds a call's result, of which `body` is the part that does not vary between runs.
+    pub fn result(
+        &mut self,
+        found: &mut FoundSteps,
+        id: &str,
+        bytes: usize,
+        body: &[u8],
+    ) -> ToolKind {
+        let hash = fast_hash(id.as_bytes());
+        let call = self.pending.extract_if(.., |call| call.0 == hash).last().map(|call| call.1);
+        let Call { tool, read } =
+            call.unwrap_or_else(|| Call::new("unknown", ToolKind::Other, None));
+        let (kind, tool) = (tool.kind, number(&mut found.tools, tool));
+        let repeated = read.filter(|(asked, _)| {
+            body.len() >= SHORTEST_REREAD && !self.held.insert(asked ^ fast_hash(body))
+        });
+        let step = match repeated {
+            Some((_, file)) => {
+                Step::Reread(tool, bytes as u64, file.map(|file| number(&mut found.files, file)))
+            }
+            None => Step::Result(tool, bytes as u64),
+        };
+        self.step(found, &[b"result", id.as_bytes()], step);
+        kind
+    }
+
+    /// Adds the instructions of a skill that was invoked.
+    pub fn skill(&mut self, found: &mut FoundSteps, name: &str, bytes: usize) {
+        let tool =
+            number(&mut found.tools, Call::new("(skill text)", ToolKind::Skill, Some(name)).tool);
+        self.event(found, Step::Extra(tool, bytes as u64));
+    }
+
+    /// Notes, once a thread, that the model was told of a skill or server.
+    pub fn announce(&mut self, found: &mut FoundSteps, kind: Extension, name: &str, bytes: usize) {
+        if name.len() <= 100 && self.announced.insert(fast_hash(name.as_bytes()) ^ kind as u64) {
+            self.event(found, Step::Loaded(kind, name.into(), bytes as u64));
+        }
+    }
+}
