@@ -23,7 +23,7 @@ const HARMLESS_KEYS: [&str; 10] = [
     "trust_level",
     "type",
 ];
-/// A hidden string this long is also hidden where we embed it in a value of ours.
+/// A replaced string with this many letters and digits stays hidden inside a value of ours.
 const EMBEDDED_LENGTH: usize = 8;
 
 fn regex(pattern: &str) -> Regex {
@@ -63,22 +63,36 @@ pub(super) struct Mask<'a> {
     /// Whether the file is another program's settings.
     settings: bool,
     ours: &'a str,
-    /// The user's hidden strings that also stand inside a value of ours.
-    embedded: Vec<&'a str>,
+    /// The letters and digits of each string that we replaced. A wrapper of ours may hold one,
+    /// quoted anew.
+    replaced: Vec<String>,
+}
+
+fn letters(text: &str) -> impl Iterator<Item = (usize, char)> {
+    text.char_indices().filter(|(_, c)| c.is_ascii_alphanumeric())
 }
 
 impl<'a> Mask<'a> {
-    pub fn new(path: &Path, ours: &'a str, versions: [&'a str; 2]) -> Self {
+    /// `ours` are the values that we wrote, and `replaced` those that stood in their places.
+    pub fn new(path: &Path, ours: &'a str, replaced: &str) -> Self {
         let settings = path.extension().is_some_and(|it| it == "json" || it == "toml")
             && !path.iter().any(|part| part == ".token-harness");
-        let mut mask = Self { settings, ours, embedded: Vec::new() };
-        let tokens =
-            versions.into_iter().filter(|_| settings).flat_map(|it| TOKEN.captures_iter(it));
-        let hidden = tokens.filter(|token| !mask.shows(token)).filter_map(|it| it.name("string"));
-        let inner = hidden.map(|string| string.as_str().trim_matches(['"', '\'']));
-        mask.embedded =
-            inner.filter(|it| it.len() >= EMBEDDED_LENGTH && ours.contains(it)).collect();
+        let mut mask = Self { settings, ours, replaced: Vec::new() };
+        let hidden = TOKEN.captures_iter(replaced).filter(|token| !mask.shows(token));
+        mask.replaced = (hidden.filter_map(|token| token.name("string")))
+            .map(|string| letters(string.as_str()).map(|(_, c)| c).collect::<String>())
+            .filter(|letters| letters.len() >= EMBEDDED_LENGTH)
+            .collect();
         mask
+    }
+
+    /// A token up to where a replaced string starts in it.
+    fn without_replaced(&self, token: &str) -> String {
+        let (offsets, letters): (Vec<_>, String) = letters(token).unzip();
+        match self.replaced.iter().filter_map(|string| letters.find(string)).min() {
+            Some(start) => format!("{}{HIDDEN}\"", &token[..offsets[start]]),
+            None => token.to_owned(),
+        }
     }
 
     /// Prose cannot be masked reliably, so none of it is shown beside a change.
@@ -103,9 +117,7 @@ impl<'a> Mask<'a> {
             return format!("{HIDDEN}\n").repeat(text.lines().count());
         }
         let masked = TOKEN.replace_all(text, |token: &Captures<'_>| match token.name("string") {
-            _ if self.shows(token) => {
-                self.embedded.iter().fold(token[0].to_owned(), |text, it| text.replace(it, HIDDEN))
-            }
+            _ if self.shows(token) => self.without_replaced(&token[0]),
             Some(string) => {
                 let label = token.name("label").map_or("", |label| label.as_str());
                 let breaks = "\n".repeat(string.as_str().matches('\n').count());

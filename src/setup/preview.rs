@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use projections::ids::Digest;
 use projections::setup::{Admitted, Content, FileChange, Item, Plan, PlanId, ToolVersion};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -87,8 +88,12 @@ pub(super) fn diffs<'a>(
     let text = |content: Option<Content>| -> Result<String> {
         Ok(files::decode(&content.map_or(Ok(Vec::new()), |it| ledger.blob(it.digest))?))
     };
-    let ours = ours.map(|item| Ok(files::decode(&ledger.blob(item.value)?)));
-    let ours = ours.collect::<Result<String>>()?;
+    let items: Vec<_> = ours.collect();
+    let values = |pick: fn(&Item) -> Option<Digest>| -> Result<String> {
+        let digests = items.iter().filter_map(|item| pick(item));
+        digests.map(|digest| Ok(files::decode(&ledger.blob(digest)?) + "\n")).collect()
+    };
+    let (ours, replaced) = (values(|item| Some(item.value))?, values(|item| item.replaced)?);
     let diff = |change: &FileChange| {
         let (before, after) = (text(change.before)?, text(change.after)?);
         Ok(FileDiff {
@@ -99,7 +104,7 @@ pub(super) fn diffs<'a>(
                 (_, None) => FileAction::Delete,
                 _ => FileAction::Edit,
             },
-            diff: hunks(&Mask::new(&change.path, &ours, [&before, &after]), &before, &after),
+            diff: hunks(&Mask::new(&change.path, &ours, &replaced), &before, &after),
         })
     };
     changes.iter().filter(|change| change.before != change.after).map(diff).collect()

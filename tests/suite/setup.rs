@@ -395,11 +395,12 @@ fn a_file_that_its_agent_cannot_read_is_never_rewritten() {
 fn secrets_appear_in_no_output() {
     let home = Home::with_stand_ins();
     let hook = json!({"hooks": [{"type": "command", "command": "notify hunter2-a"}]});
+    let line = json!({"type": "command", "command": "show \"it's\" hunter2-c"});
     let settings =
-        json!({"env": {"X": "hunter2-b"}, "hooks": {"PreToolUse": [hook]}, "z": "hunter2-c"});
+        json!({"env": {"X": "hunter2-b"}, "hooks": {"PreToolUse": [hook]}, "statusLine": line});
     home.write(SETTINGS, settings.to_string());
     home.write(".codex/config.toml", "[a]\nb = '''\nhunter2-d\n''' # hunter2-e\nc = ['hunter2-f']");
-    let id = home.plan_id(&["--record-in-sandbox"]);
+    let id = home.plan_id(&["--record-in-sandbox", "--statusline"]);
     let mut shown = String::new();
     let mut show = |line: &str| {
         for flag in ["--verbose", "--json"] {
@@ -408,7 +409,7 @@ fn secrets_appear_in_no_output() {
                 .to_string();
         }
     };
-    show("plan --record-in-sandbox");
+    show("plan --record-in-sandbox --statusline");
     show(&format!("apply --plan {id} --yes"));
     show("uninstall");
     home.write(SETTINGS, read(&home, SETTINGS).replace("hunter2-b\"", "hunter2-g"));
