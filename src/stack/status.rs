@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::host::Host;
 use crate::optimizers::optimizer;
 use crate::optimizers::wiring::ImporterMode;
+use crate::work::overview::{ActiveTask, active_task};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Status {
@@ -21,6 +22,8 @@ pub struct Status {
     /// The failed checks. Only a new plan repairs them.
     pub drift: Vec<Check>,
     pub importers: Vec<Importer>,
+    /// This worktree's active task, with its evidence and context use.
+    pub task: Option<ActiveTask>,
 }
 
 /// The optimizers that an agent's shell commands really pass through, in order.
@@ -58,6 +61,7 @@ pub fn status(host: &Host, only: Only) -> Result<Status> {
         owned,
         drift: stack.check.problems().into_iter().filter(|it| it.status == Level::Fail).collect(),
         importers: importers.collect(),
+        task: active_task(host).map_err(|error| host.report(error.into_warning())).ok().flatten(),
         stack,
     })
 }

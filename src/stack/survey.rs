@@ -20,6 +20,7 @@ use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::optimizers::OPTIMIZERS;
 use crate::setup::{self, Draft};
+use crate::work::init::is_stock_file;
 
 type HooksByAgent = BTreeMap<Harness, HookList>;
 
@@ -39,6 +40,11 @@ pub(super) fn record(host: &Host, by: CheckedBy) -> Result<Ledger> {
     let mut checks = Vec::from_iter(setup::interruption(&ledger)?.as_ref().map(failure));
     checks.extend(hooks.values().flat_map(|list| &list.faults).map(failure));
     checks.extend(other_hooks_and_items(host, &hooks, &owned));
+    if by == CheckedBy::Doctor {
+        checks.extend(
+            crate::work::health::checks(host).unwrap_or_else(|error| vec![failure(&error)]),
+        );
+    }
     let mut pairs = Vec::new();
     for probe in &probes.pairs {
         let (provider, harness) = (probe.optimizer.provider(), probe.agent.harness());
@@ -68,7 +74,8 @@ pub(super) fn record(host: &Host, by: CheckedBy) -> Result<Ledger> {
 /// Drift and trust of what we own besides the optimizers, and the user's hooks that lost trust.
 fn other_hooks_and_items(host: &Host, hooks: &HooksByAgent, owned: &[OwnedItem]) -> Vec<Check> {
     let others = || owned.iter().filter(|it| it.item.owner.feature.base().provider().is_none());
-    let mut checks: Vec<_> = others().filter_map(verify::drift).collect();
+    let mut checks: Vec<_> =
+        others().filter(|it| !is_stock_file(&it.item)).filter_map(verify::drift).collect();
     for (harness, list) in hooks {
         for hook in &list.hooks {
             let ours =
@@ -90,6 +97,8 @@ fn other_hooks_and_items(host: &Host, hooks: &HooksByAgent, owned: &[OwnedItem])
         }
     }
     checks.retain(Check::is_problem);
+    // Several hooks of one feature share a fault.
+    checks.dedup_by(|a, b| a.message == b.message && a.path == b.path);
     checks
 }
 

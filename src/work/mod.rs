@@ -16,6 +16,7 @@ pub mod digest;
 mod document;
 pub mod git;
 pub mod guard;
+pub mod health;
 pub mod hook;
 pub mod init;
 mod journal;

@@ -19,11 +19,11 @@ use crate::host::Host;
 use crate::setup::proposals::agent_skill::SKILL;
 
 /// The workspace of a project that uses the workflow.
-fn in_use(host: &Host) -> Result<Option<Workspace>> {
+pub(super) fn in_use(host: &Host) -> Result<Option<Workspace>> {
     root_of(host, host.project_dir()).join(DIR).is_dir().then(|| Workspace::open(host)).transpose()
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct ActiveTask {
     #[serde(flatten)]
     pub row: TaskRow,

@@ -54,6 +54,12 @@ impl Render for Diagnosis {
             &[Column::Fixed(""), Column::Fixed(""), Column::Fixed(""), Column::Text("")],
             rows,
         );
+        let is_remark = |it: &&Check| it.code.starts_with("workflow-") && !it.is_problem();
+        let remarks: Vec<_> = self.stack.check.checks.iter().filter(is_remark).collect();
+        if !remarks.is_empty() {
+            screen.heading("Workflow");
+            remarks.into_iter().for_each(|remark| check(screen, remark));
+        }
         if self.problems.is_empty() {
             screen.blank();
             screen.toned(Tone::Good, "No problems found.");

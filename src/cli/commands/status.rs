@@ -7,6 +7,7 @@ use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::stack;
+use crate::work::init::is_stock_file;
 
 /// Show what is in effect, what token-harness owns, and what has drifted
 #[derive(clap::Args)]
@@ -39,9 +40,11 @@ impl Render for stack::Status {
         let modes = self.importers.iter().map(|it| format!("{} {}", it.provider.title(), it.mode));
         screen.note(format!("  Importers: {}", modes.collect::<Vec<_>>().join(", ")));
 
+        self.task.iter().for_each(|task| super::work::card::active(screen, task));
         if !self.owned.is_empty() {
             screen.heading("Written by token-harness");
             let mut rows: Vec<_> = (self.owned.iter())
+                .filter(|it| screen.verbose || !is_stock_file(&it.item))
                 .map(|it| {
                     let path = screen.host.tilde(&it.item.path);
                     vec![format!("  {}", it.item.owner.feature), path, it.state.to_string()]

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use projections::ids::Harness;
+use projections::setup::{Item, Place};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -209,4 +210,9 @@ impl Planner<'_> {
 fn holds(path: &Path, text: &str) -> bool {
     crate::sys::files::read_text(path)
         .is_ok_and(|found| found.is_some_and(|it| it.lines().eq(text.lines())))
+}
+
+/// Whether an item is one of our skills. Editing it, or checking out a branch without it, is no drift.
+pub fn is_stock_file(item: &Item) -> bool {
+    item.owner.feature.as_str() == FEATURE && item.place == Place::File
 }

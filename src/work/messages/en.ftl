@@ -117,6 +117,13 @@ guard-unreadable-instead = Run the git command on a simple line of its own.
 
 handoff-saved = Saved as { $path }
 
+## health
+
+health-ran = { $name } has run the hooks here.
+health-not-run = { $name } has not run the hooks here yet.
+health-failed = The { $name } hook failed: { $message }
+health-failed-fix = Run `token-harness log --kind hook.failed`.
+
 ## hook
 
 unknown-hook-event = There is no hook for `{ $name }`.

@@ -22,7 +22,7 @@ use crate::work::{Workspace, cost};
 /// A file that the agent itself writes is modified a moment after its transcript says so.
 const WRITE_DELAY_MS: i64 = 2_000;
 
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SessionReport {
     pub id: Option<SessionId>,
@@ -43,7 +43,7 @@ pub struct SessionReport {
     pub detail: Option<Detail>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Detail {
     /// This session's requests, by the task that was active.
@@ -51,7 +51,7 @@ pub struct Detail {
     pub files: Vec<TouchedFile>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct TouchedFile {
     pub path: String,
     pub category: Category,

@@ -193,3 +193,20 @@ fn up_probes_starts_and_stops() {
         home.command(home.path("project/scripts/init.sh").to_str().unwrap()).output().unwrap();
     assert_eq!(wrapper.status.code(), Some(3));
 }
+
+#[test]
+fn status_shows_the_active_task_and_doctor_the_workflows_health() {
+    let home = repository();
+    home.approve("init --harness claude");
+    home.edit("project/.claude/skills/work/SKILL.md", "Report the outcome", "Sing the outcome");
+    let id = home.add("Fix --check a=true --start");
+    let task = home.ok("status")["task"].take();
+    assert_eq!(
+        (text(&task["id"]), each(&task["checks"], "result")),
+        (id.clone(), vec!["missing".into()])
+    );
+    assert!(home.run(&["doctor"]).stdout.contains("Claude Code has not run the hooks here yet."));
+
+    home.write(super::task_file(&id), "no front matter");
+    assert!(each(&home.exits(3, "doctor")["problems"], "code").contains(&"file-damaged".into()));
+}

@@ -8,6 +8,7 @@ use crate::cli::format::{compact, number};
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::error::Exit;
 use crate::work::notes::NoteView;
+use crate::work::overview::ActiveTask;
 use crate::work::tasks::TaskRow;
 use crate::work::tasks::view::TaskView;
 use crate::work::text::{one_line, some_of, t};
@@ -242,6 +243,13 @@ pub fn awaits_approval(checks: &[CheckStatus]) -> bool {
 
 pub fn refusal(checks: &[CheckStatus]) -> Exit {
     if awaits_approval(checks) { Exit::NeedsApproval } else { Exit::Problems }
+}
+
+/// The section of `status`.
+pub fn active(screen: &mut Screen, task: &ActiveTask) {
+    screen.heading(t!("brief-active", id = task.row.id, title = task.row.title));
+    task.checks.iter().for_each(|check| result(screen, check, "  "));
+    screen.fields([(t!("session-context"), super::session::context(&task.session, number))]);
 }
 
 /// The section of `savings`.

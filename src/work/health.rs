@@ -1,0 +1,53 @@
+//! What `doctor` says about a project's workflow. The state of each hook is checked with all the
+//! others; this adds what only the workflow knows.
+
+use projections::stack::{Check, Level};
+use projections::work::session::HookFailed;
+
+use super::init::agent::is_ours;
+use super::overview::in_use;
+use super::tasks::Board;
+use super::text::t;
+use super::{notes, sessions};
+use crate::agents::AGENTS;
+use crate::error::{Error, Result};
+use crate::host::Host;
+
+fn damage(error: &Error) -> Check {
+    let (path, remediation) =
+        (error.diagnostic.path.as_ref(), error.diagnostic.remediation.clone());
+    let check = Check::new(Level::Fail, error.code(), error.to_string());
+    Check { path: path.map(Into::into), remediation, ..check }
+}
+
+/// Empty in a project that does not use the workflow.
+pub fn checks(host: &Host) -> Result<Vec<Check>> {
+    // Damage is returned as checks, so its warnings are dropped.
+    let host = &host.for_request();
+    let Some(workspace) = in_use(host)? else { return Ok(Vec::new()) };
+    let records =
+        Board::read(&workspace)?.files.damaged.into_iter().chain(notes::all(&workspace)?.damaged);
+    let errors =
+        workspace.require_settings().err().into_iter().chain(records.map(|(_, error)| error));
+    let mut checks: Vec<_> = errors.map(|error| damage(&error)).collect();
+
+    let sessions = sessions::all(&workspace)?;
+    for agent in AGENTS.into_iter().filter(|agent| agent.hooks(host).hooks.iter().any(is_ours)) {
+        let name = agent.harness().title();
+        checks.push(if sessions.iter().any(|session| session.harness == Some(agent.harness())) {
+            Check::new(Level::Pass, "workflow-hooks-ran", t!("health-ran", name = name))
+        } else {
+            let message = t!("health-not-run", name = name);
+            Check::new(Level::NotExercised, "workflow-hooks-not-run", message)
+        });
+    }
+    let last_start = sessions.iter().map(|session| session.opened_at).max();
+    let failure =
+        workspace.facts().here::<HookFailed>()?.pop().filter(|it| Some(it.body.at) >= last_start);
+    checks.extend(failure.map(|event| {
+        let HookFailed { event: name, message, .. } = event.body.fact;
+        let message = t!("health-failed", name = name, message = message);
+        Check::new(Level::Warn, "workflow-hook-failed", message).fix(t!("health-failed-fix"))
+    }));
+    Ok(checks)
+}
