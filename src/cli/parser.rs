@@ -10,7 +10,7 @@ use super::commands::{COMMANDS, DEFAULT, FAMILIES};
 use super::registry::{Entry, Group};
 use crate::error::Error;
 
-const PROGRAM: &str = "token-harness";
+pub(super) const PROGRAM: &str = "token-harness";
 
 fn find(name: &str) -> Option<&'static Entry> {
     COMMANDS.iter().find(|entry| entry.name == name)

@@ -162,7 +162,14 @@ impl Screen {
     /// Ends the report with the one command to run next, given without the program's name.
     pub fn next(&mut self, command: impl AsRef<str>) {
         self.blank();
-        let demo = if self.host.demo { " --demo" } else { "" };
+        let words: Vec<_> =
+            [""].into_iter().chain(command.as_ref().split(' ')).map(Into::into).collect();
+        let takes_demo = || super::parser::named_in(&words).is_some_and(|entry| entry.read_only);
+        let demo = if self.host.demo && takes_demo() && !words.contains(&"--demo".into()) {
+            " --demo"
+        } else {
+            ""
+        };
         self.push(BOLD, &printable(&format!("Next: token-harness {}{demo}", command.as_ref())));
     }
 

@@ -84,6 +84,8 @@ pub(super) struct Calls {
 }
 
 type ExtensionId = (Harness, Extension, String);
+/// The cases of one kind of waste, each with its cost.
+type Cases<T> = Vec<(T, Load)>;
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -92,11 +94,11 @@ pub(super) struct Tally {
     output: Load,
     pub tools: FxHashMap<u32, (Tool, Calls)>,
     subagents: BTreeMap<String, Calls>,
-    misses: Vec<((Millis, SessionId, MissCause, u64), Load)>,
-    rereads: Vec<((Option<String>, SessionId, Calls), Load)>,
+    misses: Cases<(Millis, SessionId, MissCause, u64)>,
+    rereads: Cases<(Option<String>, SessionId, Calls)>,
     /// This thread's entries in `rereads`, by file.
     reread_files: FxHashMap<Option<u32>, usize>,
-    oversized: Vec<((Millis, SessionId, u32, u64), Load)>,
+    oversized: Cases<(Millis, SessionId, u32, u64)>,
     listing_ids: FxHashMap<ExtensionId, usize>,
     listings: Vec<Calls>,
     used: BTreeSet<ExtensionId>,

@@ -14,6 +14,7 @@ mod history;
 mod insights;
 mod log;
 mod log_upkeep;
+mod manuals;
 mod optimize;
 mod plan;
 mod savings;
@@ -96,6 +97,8 @@ pub const COMMANDS: &[Entry] = &[
     Entry::of::<bundle::Import>("bundle import", Group::Evidence),
     Entry::of::<bundle::Forget>("bundle forget", Group::Evidence),
     Entry::of::<export::Args>("export", Group::Evidence),
+    Entry::of::<manuals::Completions>("completions", Group::Plumbing),
+    Entry::of::<manuals::Man>("man", Group::Plumbing),
     Entry::of::<schema::List>("schema list", Group::Evidence),
     Entry::of::<schema::Show>("schema show", Group::Evidence),
 ];
