@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod budget;
 pub mod bundle;
+pub mod candidates;
 pub mod cli;
 pub mod config;
 pub mod context;
@@ -12,8 +13,10 @@ pub mod import;
 pub mod insights;
 pub mod ledger;
 pub mod optimizers;
+pub mod paired;
 pub mod report;
 pub mod sample;
+pub mod schedule;
 pub mod scripted;
 pub mod setup;
 pub mod stack;

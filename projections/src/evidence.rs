@@ -10,9 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::Kind;
 use crate::event::{Event, Header, Privacy};
-use crate::ids::{Harness, Provider, Timestamp};
+use crate::ids::{Harness, Provider, SaltedId, Timestamp};
 use crate::log::Fault;
 use crate::names::NamesRecorded;
+use crate::paired::claims::{self, PairedResults};
+use crate::paired::gates::Reviews;
+use crate::paired::{CandidateObserved, RunDiscarded, RunFinished, RunStarted};
 use crate::period::Period;
 use crate::prices::{PriceTable, Prices};
 use crate::savings::{self, Limits, ReductionsImported, Savings, VersionObserved, WiringObserved};
@@ -29,7 +32,11 @@ pub const RULES: u32 = 1;
 /// does not rule out.
 #[rustfmt::skip]
 const NEEDED: &[&str] = &[
+    CandidateObserved::KIND,
     LinesSkipped::KIND,
+    RunDiscarded::KIND,
+    RunFinished::KIND,
+    RunStarted::KIND,
     ReductionsImported::KIND,
     UsageImported::KIND,
     VersionObserved::KIND,
@@ -46,10 +53,13 @@ pub struct Inputs {
     pub period: Period,
     pub harness: Option<Harness>,
     pub provider: Option<Provider>,
+    /// The only campaign or pair whose captures are disclosed.
+    pub benchmark: Option<SaltedId>,
     /// Whether the names behind salted ids are disclosed.
     pub names: bool,
     pub prices: PriceTable,
     pub output_limits: Limits,
+    pub candidate_reviews: Reviews,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -59,6 +69,7 @@ pub struct Reports {
     pub history_by_model: History,
     pub history_by_project: History,
     pub savings: Savings,
+    pub paired: PairedResults,
 }
 
 impl Reports {
@@ -83,6 +94,17 @@ impl Reports {
                 &usage,
                 &savings::Query { period, provider, harness, project: None, limits },
             )?,
+            paired: claims::results(
+                source,
+                &claims::Query {
+                    period,
+                    harness,
+                    provider,
+                    project: None,
+                    series: inputs.benchmark.clone(),
+                },
+                &inputs.candidate_reviews,
+            )?,
         })
     }
 }
@@ -93,7 +115,14 @@ impl Inputs {
             wanted.zip(subject.parse().ok()).is_none_or(|(wanted, named): (T, T)| wanted == named)
         }
         let subject = header.subject.as_deref().unwrap_or_default();
-        admits(self.harness, subject) && admits(self.provider, subject)
+        // A capture's subject is its agent, then its campaign or pair.
+        match subject.split_once('/') {
+            Some((harness, series)) => {
+                admits(self.harness, harness)
+                    && self.benchmark.as_ref().is_none_or(|wanted| wanted.as_str() == series)
+            }
+            None => admits(self.harness, subject) && admits(self.provider, subject),
+        }
     }
 
     /// Whether the reports depend on an event, counting records up to `margin` outside the period.

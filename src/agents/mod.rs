@@ -37,6 +37,9 @@ pub trait Agent:
     /// The name of its executable.
     fn program(&self) -> &'static str;
 
+    /// The variable whose API key makes it bill by the token.
+    fn api_key_variable(&self) -> &'static str;
+
     /// The directory of its settings and logs.
     fn config_dir(&self, host: &Host) -> PathBuf;
 }

@@ -26,6 +26,8 @@ pub const ASK_AFTER: TimeDelta = TimeDelta::minutes(1);
 pub enum Reach {
     Disk,
     Network,
+    /// Even with a fresh reading at hand, since two readings compare only from one source.
+    Always,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -87,7 +89,7 @@ pub fn observe(ledger: &Ledger, agent: &dyn Agent, reach: Reach) -> Result<Obser
     for answer in agent.read_allowance(host, &known(ledger, harness, REMEMBERED)?) {
         take(answer)?;
     }
-    if reach == Reach::Network && !is_fresh(&readings()?, host.now()) {
+    if reach == Reach::Always || reach == Reach::Network && !is_fresh(&readings()?, host.now()) {
         take(agent.ask_allowance(host))?;
     }
     Ok(Observed { readings: readings()?, gaps })

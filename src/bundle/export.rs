@@ -8,9 +8,11 @@ use chrono_tz::Tz;
 use projections::chain::Head;
 use projections::event::Event;
 use projections::evidence::{Inputs, RULES, Reports};
-use projections::ids::{Harness, Provider};
+use projections::ids::{Harness, Provider, SaltedId};
 use projections::log::{Fault, Log, Visit};
 use projections::names::NamesRecorded;
+use projections::paired::gates::REVIEWS;
+use projections::paired::{BenchmarkId, Pair};
 use projections::period::Period;
 use projections::savings::ReductionFold;
 use projections::store::{Pages, Projection, Source};
@@ -18,7 +20,9 @@ use projections::store::{Pages, Projection, Source};
 use super::schema::Schemas;
 use super::{Bundle, Entry, Events, FORMAT, Statement};
 use crate::error::{Error, Result};
+use crate::host::Host;
 use crate::ledger::View;
+use crate::paired::{self, Bench};
 use crate::report::Books;
 use crate::sys::files;
 
@@ -32,7 +36,35 @@ pub struct Request {
     pub zone: Tz,
     pub harness: Option<Harness>,
     pub provider: Option<Provider>,
+    /// The only campaign or pair whose captures to disclose.
+    pub benchmark: Option<SaltedId>,
     pub include_names: bool,
+}
+
+impl Request {
+    /// Narrows it to one campaign or lone pair: its captures, and the time that they span.
+    pub fn of_benchmark(self, host: &Host, id: &BenchmarkId) -> Result<Self> {
+        let bench = Bench::read(host)?;
+        let named = bench.salted(id.as_str());
+        // A campaign's pair brings the whole campaign, since part of one could mislead.
+        let series = bench.pairs.get(&named).map_or(&named, |pair| pair.first.run.series());
+        let pairs = || bench.pairs.iter().filter(|pair| pair.first.run.series() == series);
+        let first = &pairs().next().ok_or_else(|| paired::unknown(id))?.first;
+        let ends =
+            pairs().filter_map(|pair| pair.both(|run| Some(run.finish.as_ref()?.snapshot.at)));
+        let last = ends.flatten().max().ok_or_else(|| {
+            Error::usage("nothing-finished", format!("`{id}` has no finished pair yet."))
+                .hint("Run `token-harness benchmark-matrix` for its next step.")
+        })?;
+        let is_only =
+            |harness: &Harness| pairs().flat_map(Pair::runs).all(|run| run.harness() == *harness);
+        Ok(Self {
+            period: Period::between(first.snapshot.at, last + TimeDelta::milliseconds(1)),
+            harness: Some(first.run.harness).filter(is_only),
+            benchmark: Some(series.clone()),
+            ..self
+        })
+    }
 }
 
 /// Bundles what the ledger holds; the caller imports first.
@@ -44,6 +76,8 @@ pub fn build(books: &Books, request: &Request) -> Result<Bundle> {
         period: request.period,
         harness: request.harness,
         provider: request.provider,
+        benchmark: request.benchmark.clone(),
+        candidate_reviews: REVIEWS.clone(),
         names: request.include_names,
         prices: books.prices.table().clone(),
         output_limits: books.limits,

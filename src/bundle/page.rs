@@ -6,6 +6,9 @@ use projections::usage::history::{Figures, History};
 
 use super::Bundle;
 use super::verify::Contents;
+use crate::cli::commands::benchmark::figures::{
+    EFFECTS_NOTE, campaign_fields, campaign_title, effect_fields, effect_title,
+};
 use crate::cli::format::{NOT_MEASURED, number, percent, period, price};
 
 pub const PROVES: &str = "the reports follow from these events under the stated prices and limits, no event that they \
@@ -24,6 +27,14 @@ struct Page<'a> {
 impl Page<'_> {
     fn histories(&self) -> [&History; 3] {
         [&self.reports.history, &self.reports.history_by_model, &self.reports.history_by_project]
+    }
+
+    /// Each campaign and each effect on whole tasks, as a title and its fields.
+    fn paired(&self) -> Vec<(String, Vec<(&'static str, String)>)> {
+        let paired = &self.reports.paired;
+        let campaigns = paired.campaigns.iter().map(|it| (campaign_title(it), campaign_fields(it)));
+        let effects = paired.effects.iter().map(|it| (effect_title(it), effect_fields(it)));
+        campaigns.chain(effects).collect()
     }
 
     fn cells(&self, figures: &Figures) -> Vec<String> {

@@ -5,6 +5,7 @@ use projections::advice::{Advice, Profile, Situation, TaskClass};
 use projections::allowance::budget::{Standing, Window, standing};
 use projections::context::{Level, Setting};
 use projections::ids::Harness;
+use projections::schedule::capacity::Capacity;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -14,6 +15,7 @@ use crate::agents::context::Reader;
 use crate::budget::{self, Reach};
 use crate::error::Result;
 use crate::host::Host;
+use crate::schedule::{self, Records};
 use crate::setup::chosen_agents;
 
 #[derive(Debug, Clone, Copy)]
@@ -23,6 +25,7 @@ pub struct Options {
     pub profile: Profile,
     pub reserve: u8,
     pub reach: Reach,
+    pub tasks_left: Option<u32>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -40,6 +43,7 @@ pub struct HarnessAdvice {
     pub budget: Standing,
     pub windows: Vec<Window>,
     pub missing: Vec<Gap>,
+    pub capacity: Capacity,
     pub context_pressure: Level,
     pub model: Setting,
     pub effort: Setting,
@@ -62,16 +66,26 @@ fn advise(host: &Host, agent: &dyn Agent, options: Options) -> Result<HarnessAdv
     let budget = standing(&allowance.windows, harness, Some(task), allowance.generated_at);
     let (carried, preferences) = super::carried(&Reader::new(host), agent)?;
     let context_pressure = carried.load.pressure();
+    let records = Records::read(host)?;
+    let recent = records.of(agent);
+    let side = schedule::side(host, agent, &allowance, &preferences, &recent);
+    let capacity = side.capacity(task, options.tasks_left);
     let recommended = effort::choose(Question {
         task,
         profile,
         supported: &preferences.efforts,
         has_verbosity: carried.verbosity.is_some(),
-        passing: Some(Passing { budget: budget.state, pressure: context_pressure }),
+        failing: &recent.failing_efforts(task),
+        passing: Some(Passing {
+            budget: budget.state,
+            pressure: context_pressure,
+            backlog_short: capacity.falls_short(),
+        }),
     });
     let situation = Situation {
         standing: &budget,
         windows: &allowance.windows,
+        capacity: &capacity,
         load: &carried.load,
         instructions: &carried.instructions,
         mcp: &carried.mcp,
@@ -84,6 +98,7 @@ fn advise(host: &Host, agent: &dyn Agent, options: Options) -> Result<HarnessAdv
         budget,
         windows: allowance.windows,
         missing: allowance.missing,
+        capacity,
         context_pressure,
         model: carried.model,
         effort: carried.effort,

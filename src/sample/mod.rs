@@ -12,6 +12,7 @@ use crate::optimizers::rtk::Rtk;
 use crate::report::Books;
 
 pub mod history;
+mod paired;
 pub mod rtk;
 pub mod stack;
 mod work;
@@ -26,6 +27,7 @@ const STEPS: &[fn(&Host) -> Result<()>] = &[
     allowance::readings,
     allowance::context,
     work::write,
+    paired::write,
 ];
 
 /// Turns `host` into a fresh sample home, which lasts as long as the returned directory. It has no

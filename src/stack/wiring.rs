@@ -28,7 +28,7 @@ pub fn observe(ledger: &Ledger) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn alone_since(
+pub fn alone_since(
     ledger: &Ledger,
     provider: Provider,
     harness: Harness,

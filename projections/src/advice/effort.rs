@@ -51,6 +51,8 @@ impl Effort {
 pub struct Passing {
     pub budget: BudgetState,
     pub pressure: Level,
+    /// Whether the allowance is known not to cover the tasks that are left.
+    pub backlog_short: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -60,6 +62,8 @@ pub struct Question<'a> {
     /// The levels that the agent can be given.
     pub supported: &'a [Effort],
     pub has_verbosity: bool,
+    /// The efforts at which recent runs of this class kept failing.
+    pub failing: &'a [Effort],
     /// `None` for a lasting preference.
     pub passing: Option<Passing>,
 }
@@ -84,7 +88,7 @@ pub struct Choice {
 }
 
 pub fn choose(question: Question<'_>) -> Choice {
-    let Question { task, profile, supported, has_verbosity, passing } = question;
+    let Question { task, profile, supported, has_verbosity, failing, passing } = question;
     let floor = Effort::usual(task, Profile::Economy);
     let mut wanted = Effort::usual(task, profile);
     let mut reasons = Vec::new();
@@ -96,8 +100,11 @@ pub fn choose(question: Question<'_>) -> Choice {
             wanted = wanted.step(-1);
             because("allowance-short", format!("one step down, since the budget is {budget}"));
         }
-        Some(Passing { budget: BudgetState::UseHeadroom, pressure: Level::High }) => {
+        Some(Passing { budget: BudgetState::UseHeadroom, pressure: Level::High, .. }) => {
             because("context-heavy", "no step up, since context pressure is high".to_owned());
+        }
+        Some(Passing { budget: BudgetState::UseHeadroom, backlog_short: true, .. }) => {
+            because("backlog-short", "no step up, since the backlog does not fit".to_owned());
         }
         Some(Passing { budget: BudgetState::UseHeadroom, .. }) => {
             wanted = wanted.step(1);
@@ -106,8 +113,20 @@ pub fn choose(question: Question<'_>) -> Choice {
         _ => {}
     }
 
-    let allowed = supported.iter().copied().filter(|level| *level >= floor);
-    let effort = allowed.min_by_key(|level| ((*level as usize).abs_diff(wanted as usize), *level));
+    let nearest = |wanted: Effort| {
+        let allowed = supported.iter().copied().filter(|level| *level >= floor);
+        allowed.min_by_key(|level| ((*level as usize).abs_diff(wanted as usize), *level))
+    };
+    // The level that would be advised is the one whose runs count.
+    if let Some(level) = nearest(wanted).filter(|level| failing.contains(level)) {
+        wanted = level.step(1);
+        because(
+            "runs-failed",
+            format!("one step up, since 2 of the last 3 runs at {level} failed"),
+        );
+    }
+
+    let effort = nearest(wanted);
     match effort {
         None => because("unsupported", format!("no level from {floor} up is available")),
         Some(_) if wanted < floor => {
@@ -130,11 +149,21 @@ mod tests {
     use {BudgetState as Budget, Effort::*, Profile::*, TaskClass::*};
 
     fn lasting(task: TaskClass, profile: Profile) -> Question<'static> {
-        Question { task, profile, supported: Effort::VARIANTS, has_verbosity: true, passing: None }
+        Question {
+            task,
+            profile,
+            supported: Effort::VARIANTS,
+            has_verbosity: true,
+            failing: &[],
+            passing: None,
+        }
     }
 
     fn during(task: TaskClass, profile: Profile, budget: Budget, pressure: Level) -> Choice {
-        choose(Question { passing: Some(Passing { budget, pressure }), ..lasting(task, profile) })
+        choose(Question {
+            passing: Some(Passing { budget, pressure, backlog_short: false }),
+            ..lasting(task, profile)
+        })
     }
 
     #[test]
@@ -163,6 +192,20 @@ mod tests {
         ] {
             assert_eq!(during(task, profile, budget, pressure).effort, Some(expected));
         }
+    }
+
+    #[test]
+    fn a_backlog_that_does_not_fit_forgoes_the_headroom() {
+        let passing =
+            Passing { budget: Budget::UseHeadroom, pressure: Level::Low, backlog_short: true };
+        let question = Question { passing: Some(passing), ..lasting(Hard, Balanced) };
+        assert_eq!(choose(question).effort, Some(High));
+    }
+
+    #[test]
+    fn failing_runs_raise_only_the_effort_that_they_ran_at() {
+        let given = |failing| choose(Question { failing, ..lasting(Standard, Balanced) }).effort;
+        assert_eq!([given(&[Medium]), given(&[Low, High])], [Some(High), Some(Medium)]);
     }
 
     #[test]

@@ -7,6 +7,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use crate::allowance::budget::{BudgetState, Standing, Window};
 use crate::context::{Instructions, Level, Load, Setting};
 use crate::mcp::Inventory;
+use crate::schedule::capacity::Capacity;
 
 pub mod effort;
 
@@ -86,6 +87,7 @@ pub struct Advice {
 pub struct Situation<'a> {
     pub standing: &'a Standing,
     pub windows: &'a [Window],
+    pub capacity: &'a Capacity,
     pub load: &'a Load,
     pub instructions: &'a Instructions,
     pub mcp: &'a Inventory,
@@ -109,6 +111,7 @@ impl Situation<'_> {
         let heavy = if self.load.pressure() == Level::High { Rank::Next } else { Rank::Optional };
         let all = [
             self.on_allowance(),
+            self.on_backlog(),
             advice(Rank::Next, "mcp-broken", "Repair the MCP servers that fail.", broken.collect()),
             advice(
                 Rank::Next,
@@ -151,6 +154,14 @@ impl Situation<'_> {
             Some(format!("{} window: {used}% used, {}{reset}", window.scope, window.pace))
         });
         advice(rank, code, action, evidence.collect())
+    }
+
+    fn on_backlog(&self) -> Option<Advice> {
+        let backlog = self.capacity.backlog?;
+        let uncovered = backlog.uncovered.filter(|uncovered| *uncovered > 0)?;
+        let evidence = format!("{uncovered} of {} tasks do not fit", backlog.tasks_left);
+        let action = "Put some tasks off until the reset, or see `token-harness schedule`.";
+        advice(Rank::Next, "backlog-short", action, vec![evidence])
     }
 
     fn on_setting(

@@ -23,7 +23,7 @@ macro_rules! words {
         pub enum $name { $($(#[$note])* $variant),* }
     };
 }
-pub(super) use words;
+pub(crate) use words;
 
 words! {
     /// `detected` is a harness's word, and `installed` any other tool's.

@@ -54,6 +54,10 @@ impl Agent for Claude {
         "claude"
     }
 
+    fn api_key_variable(&self) -> &'static str {
+        "ANTHROPIC_API_KEY"
+    }
+
     fn config_dir(&self, host: &Host) -> PathBuf {
         host.path_var("CLAUDE_CONFIG_DIR").unwrap_or_else(|| host.home().join(".claude"))
     }

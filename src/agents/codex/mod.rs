@@ -30,6 +30,10 @@ impl Agent for Codex {
         "codex"
     }
 
+    fn api_key_variable(&self) -> &'static str {
+        "CODEX_API_KEY"
+    }
+
     fn config_dir(&self, host: &Host) -> PathBuf {
         host.path_var("CODEX_HOME").unwrap_or_else(|| host.home().join(".codex"))
     }

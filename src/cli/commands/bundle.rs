@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use projections::evidence::{Inputs, Reports};
 use projections::ids::{Harness, Origin, Provider};
+use projections::paired::BenchmarkId;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::benchmark::figures;
 use super::{history, savings};
 use crate::bundle::export::{Request, build};
 use crate::bundle::import::{Imported, import};
@@ -36,6 +38,9 @@ pub struct Export {
     /// Only this optimizer
     #[arg(long, value_parser = one_of::<Provider>(), ignore_case = true)]
     provider: Option<Provider>,
+    /// Only this campaign or pair, with the usage of the time that it took
+    #[arg(long, value_name = "ID", conflicts_with_all = ["since", "until", "harness", "provider"])]
+    benchmark_id: Option<BenchmarkId>,
     /// Disclose the names of all projects, branches, files and tools in the ledger
     #[arg(long)]
     include_names: bool,
@@ -67,7 +72,12 @@ impl Command for Export {
             zone,
             harness: self.harness,
             provider: self.provider,
+            benchmark: None,
             include_names: self.include_names,
+        };
+        let request = match &self.benchmark_id {
+            Some(id) => request.of_benchmark(host, id)?,
+            None => request,
         };
         let bundle = build(&books, &request)?;
         Ok(Exported {
@@ -113,6 +123,11 @@ impl Render for Exported {
             .collect();
         if !kinds.is_empty() {
             screen.line(format!("  The bodies of: {}.", kinds.join(", ")));
+        }
+        if contents.disclosed.iter().any(|(kind, _)| kind.starts_with("benchmark.")) {
+            screen.line(
+                "  Benchmark captures of any date, with their settings and allowance readings.",
+            );
         }
         screen.line("  The time and kind of every other event, and the prices and limits used.");
         if contents.names {
@@ -258,6 +273,9 @@ impl Render for Shown {
                     self.inputs.timezone,
                     "all projects",
                 );
+                let paired = &self.reports.paired;
+                paired.campaigns.iter().for_each(|campaign| figures::campaign(screen, campaign));
+                figures::effects(screen, &paired.effects);
                 history::table(screen, &self.reports.history_by_model);
                 history::table(screen, &self.reports.history_by_project);
                 history::render(screen, &self.reports.history);

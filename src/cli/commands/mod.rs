@@ -3,6 +3,7 @@
 use super::registry::{Entry, Group};
 
 mod apply;
+pub(crate) mod benchmark;
 mod budget;
 mod bundle;
 mod context;
@@ -18,10 +19,12 @@ mod manuals;
 mod optimize;
 mod plan;
 mod savings;
+mod schedule;
 mod schema;
 mod status;
 mod statusline;
 mod sync;
+mod transfer;
 mod update;
 mod verify;
 mod work;
@@ -86,6 +89,14 @@ pub const COMMANDS: &[Entry] = &[
     Entry::of::<optimize::Advise>("optimize", Group::Advice),
     Entry::of::<context::Show>("context", Group::Advice),
     Entry::of::<context::Mcp>("mcp", Group::Advice),
+    Entry::of::<schedule::Advise>("schedule", Group::Advice),
+    Entry::of::<benchmark::candidates::List>("candidates", Group::Compare),
+    Entry::of::<benchmark::matrix::Show>("benchmark-matrix", Group::Compare),
+    Entry::of::<benchmark::capture::Start>("benchmark-start", Group::Compare),
+    Entry::of::<benchmark::capture::Finish>("benchmark-finish", Group::Compare),
+    Entry::of::<benchmark::pair::Show>("benchmark", Group::Compare),
+    Entry::of::<transfer::Judge>("transfer", Group::Compare),
+    Entry::of::<transfer::Record>("transfer-record", Group::Compare),
     Entry::of::<statusline::Print>("statusline", Group::Plumbing),
     Entry::of::<log_upkeep::Rebuild>("log rebuild", Group::Evidence),
     Entry::of::<log_upkeep::Sign>("log checkpoint", Group::Evidence),

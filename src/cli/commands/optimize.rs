@@ -26,6 +26,9 @@ pub struct Advise {
     /// How to weigh cost against quality
     #[arg(long, default_value = "balanced", value_parser = one_of::<Profile>(), ignore_case = true)]
     profile: Profile,
+    /// How many such tasks are waiting, to check against the allowance
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    tasks_left: Option<u32>,
     #[command(flatten)]
     allowance: AllowanceArgs,
 }
@@ -36,9 +39,9 @@ impl Command for Advise {
     const READ_ONLY: bool = true;
 
     fn run(self, host: &Host, _: Output) -> Result<Optimized> {
-        let Self { harness, task, profile, allowance } = self;
+        let Self { harness, task, profile, tasks_left, allowance } = self;
         let (reserve, reach) = (allowance.reserve, allowance.reach());
-        optimize::report(host, Options { harness, task, profile, reserve, reach })
+        optimize::report(host, Options { harness, task, profile, reserve, reach, tasks_left })
     }
 }
 
@@ -69,12 +72,15 @@ impl Render for Optimized {
 fn harness(screen: &mut Screen, it: &HarnessAdvice) {
     let advised = it.recommended.effort.map_or("none available".to_owned(), |it| it.to_string());
     screen.heading(it.harness.title());
-    screen.fields([
+    let is_of_interest = it.capacity.tasks.is_some() || it.capacity.backlog.is_some();
+    let capacity = is_of_interest.then(|| ("Capacity", super::schedule::capacity(&it.capacity)));
+    let fields = [
         ("Allowance", state(&it.budget)),
         ("Context", format!("{} pressure", it.context_pressure)),
         ("Effort now", setting(&screen.host, &it.effort)),
         ("Advised", advised),
-    ]);
+    ];
+    screen.fields(fields.into_iter().chain(capacity));
     if screen.verbose {
         it.recommended.reasons.iter().for_each(|reason| screen.bullet(&reason.message));
     }

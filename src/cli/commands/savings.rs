@@ -8,6 +8,7 @@ use projections::savings::{Class, ProviderSavings, Query, Savings};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::benchmark::figures;
 use super::evidence;
 use crate::cli::args::{AuditArgs, PeriodArgs, one_of};
 use crate::cli::format::{NOT_MEASURED, compact, count, number, percent, period};
@@ -99,7 +100,8 @@ impl Command for Metrics {
 
 impl Render for Shown {
     fn render(&self, screen: &mut Screen) {
-        let SavingsReport { savings, tasks, not_measured, searched, explanation } = &self.report;
+        let SavingsReport { savings, tasks, paired, not_measured, searched, explanation } =
+            &self.report;
         let place =
             self.project.as_ref().map_or("all projects".to_owned(), |dir| screen.host.tilde(dir));
         render(screen, savings, self.timezone.parse().unwrap_or(Tz::UTC), &place);
@@ -110,15 +112,25 @@ impl Render for Shown {
             screen.line("Add --demo to see this report on a sample.");
         }
         super::work::card::costs(screen, tasks);
-        screen.heading("Effect on whole tasks");
-        let rows =
-            not_measured.iter().map(|it| (it.figure, format!("{NOT_MEASURED}: {}", it.step)));
-        screen.fields(rows);
-        screen.note("  Shorter output is not yet a smaller bill. Only paired runs can show that.");
+        figures::effects(screen, &paired.effects);
+        figures::campaigns(screen, &paired.campaigns);
+        if paired.effects.is_empty() {
+            screen.heading("Effect on whole tasks");
+            let rows =
+                not_measured.iter().map(|it| (it.figure, format!("{NOT_MEASURED}: {}", it.step)));
+            screen.fields(rows);
+            screen.note(
+                "  Shorter output is not yet a smaller bill. Only paired runs can show that.",
+            );
+        }
         if let Some(explanation) = explanation {
             evidence::explanation(screen, explanation);
         }
-        screen.next(if savings.providers.is_empty() { "doctor" } else { "history" });
+        screen.next(match not_measured.first() {
+            _ if savings.providers.is_empty() && paired.effects.is_empty() => "doctor",
+            Some(missing) => &missing.command,
+            None => "history",
+        });
     }
 }
 

@@ -8,6 +8,7 @@ use crate::agents::Agent;
 use crate::agents::context::{Preference, Preferences, Reader};
 use crate::error::{Diagnostic, Result};
 use crate::host::Host;
+use crate::schedule::Records;
 use crate::setup::{Draft, Owner, Proposal};
 
 pub struct NativePolicy {
@@ -28,6 +29,7 @@ impl Proposal for NativePolicy {
             profile: self.profile,
             supported: &now.lasting_efforts,
             has_verbosity: now.verbosity.is_some(),
+            failing: &Records::read(draft.host())?.of(agent).failing_efforts(self.task),
             passing: None,
         });
         match choice.effort {
