@@ -9,6 +9,7 @@ mod evidence;
 mod history;
 mod insights;
 mod savings;
+mod schedule;
 mod statusline;
 mod work;
 
@@ -25,6 +26,7 @@ const JOBS: &[(&str, Job)] = &[
     ("doctor", doctor::run),
     ("evidence", evidence::run),
     ("work", work::run),
+    ("schedule", schedule::run),
 ];
 
 fn main() {

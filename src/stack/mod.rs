@@ -5,9 +5,10 @@
 
 use projections::ids::{Digest, Harness, Provider};
 use projections::log::LogExt;
+use projections::paired::Pairs;
 use projections::setup::{History, Item, ItemState, Place};
 use projections::stack::{
-    CheckedBy, Evidence, ReviewState, StackChecked, StackReviewed, StackView, Verdict,
+    CheckedBy, Evidence, Pair, ReviewState, StackChecked, StackReviewed, StackView, Verdict,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -91,8 +92,11 @@ pub fn review(host: &Host, record: Option<Verdict>, approved: bool) -> Result<Re
         let message = "A review is about two or more optimizers together.".to_owned();
         return Err(refusal("nothing-to-review", message).hint("Run `token-harness verify`."));
     }
-    let unseen =
-        stack.check.pairs.iter().find(|it| it.is_wired() && it.evidence != Evidence::Observed);
+    let benchmarks = Pairs::read(&ledger)?;
+    let is_seen = |pair: &Pair| {
+        pair.evidence == Evidence::Observed || benchmarks.ran_with(&stack.fingerprint, pair.harness)
+    };
+    let unseen = stack.check.pairs.iter().find(|pair| pair.is_wired() && !is_seen(pair));
     if let (Verdict::Reviewed, Some(pair)) = (verdict, unseen) {
         let message = format!("{} has not been seen working yet.", pair.title());
         let hint = "Use the agent for a task, then run `token-harness verify`.";

@@ -12,6 +12,8 @@ mod ledger;
 mod logs;
 mod mcp;
 mod outside;
+#[cfg(unix)]
+mod paired;
 mod policy;
 mod savings;
 mod schemas;

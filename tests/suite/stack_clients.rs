@@ -54,7 +54,7 @@ fn run_agent(home: &Home, harness: &str) {
     succeed(agent);
 }
 
-fn wire(home: &Home, provider: &str, harness: &str) {
+pub fn wire(home: &Home, provider: &str, harness: &str) {
     home.plan_and_apply(&["--provider", provider, "--harness", harness]);
     if harness == "codex" {
         assert!(

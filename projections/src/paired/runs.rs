@@ -9,6 +9,7 @@ use super::{
 use crate::event::Recorded;
 use crate::ids::{Harness, Origin, SaltedId, Seq};
 use crate::log::{Fault, Log, LogExt};
+use crate::stack::{Fingerprint, Member};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Run {
@@ -162,6 +163,16 @@ impl Pairs {
 
     pub fn runs(&self) -> impl Iterator<Item = &Run> {
         self.iter().flat_map(Pair::runs)
+    }
+
+    /// Whether a finished pair has a run of this agent with exactly its part of `stack`.
+    pub fn ran_with(&self, stack: &Fingerprint, harness: Harness) -> bool {
+        let own = stack.0.iter().filter(|member| member.harnesses.contains(&harness));
+        let own = Fingerprint(
+            own.map(|it| Member { harnesses: [harness].into(), ..it.clone() }).collect(),
+        );
+        let mut runs = self.iter().filter_map(Pair::finished).flatten();
+        runs.any(|run| run.harness() == harness && run.start.snapshot.conditions.stack == own)
     }
 
     /// An agent has at most one open capture.

@@ -15,7 +15,7 @@ mod tasks;
 
 impl Home {
     /// Makes `project/` a repository on `main`, with one commit.
-    fn with_repository(self) -> Self {
+    pub fn with_repository(self) -> Self {
         self.write(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
         self.write("project/app.txt", "good\n");
         self.git("project", "init -q -b main");
@@ -34,31 +34,31 @@ impl Home {
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
-    fn commit(&self, dir: &str) {
+    pub fn commit(&self, dir: &str) {
         self.git(dir, "add -A");
         self.git(dir, "commit -q -m change");
     }
 
     /// The envelope of a command line, split as a shell would.
-    fn th(&self, line: &str) -> Value {
+    pub fn th(&self, line: &str) -> Value {
         let words = shlex::split(line).unwrap();
         self.json(&words.iter().map(String::as_str).collect::<Vec<_>>())
     }
 
     #[track_caller]
-    fn exits(&self, code: u8, line: &str) -> Value {
+    pub fn exits(&self, code: u8, line: &str) -> Value {
         let mut envelope = self.th(line);
         assert_eq!(envelope["exitCode"], code, "{line}: {envelope:#}");
         envelope["data"].take()
     }
 
     #[track_caller]
-    fn ok(&self, line: &str) -> Value {
+    pub fn ok(&self, line: &str) -> Value {
         self.exits(0, line)
     }
 
     /// The code of the error that a command ends with.
-    fn refused(&self, line: &str) -> String {
+    pub fn refused(&self, line: &str) -> String {
         let envelope = self.th(line);
         envelope["diagnostics"]
             .as_array()
