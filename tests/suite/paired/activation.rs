@@ -71,6 +71,38 @@ fn gitnexus_must_be_usable_at_both_ends() {
 fn cards_ask_a_candidate_for_nothing_but_its_version() {
     let home = Home::new().var("TOKEN_HARNESS_PROBE_MS", "60000");
     home.stand_in("gitnexus", r#"echo "$@" >> "$HOME/asked"; echo 1.6.12"#);
-    insta::assert_snapshot!(home.run(&["candidates", "--harness", "codex"]), @"");
+    insta::assert_snapshot!(home.run(&["candidates", "--harness", "codex"]), @"
+    Headroom (not installed)
+      A local proxy that shrinks each request's context.
+      Licence   Apache-2.0
+      Install   pipx install 'headroom-ai[proxy]'
+      Activate  headroom wrap codex
+      Gates     1 of 9; first not passed: benchmark capability (blocked: it is not
+                installed)
+
+    mcptoon (not installed)
+      A gateway that loads MCP tool schemas on demand.
+      Licence   Apache-2.0
+      Install   pipx install mcptoon
+      Activate  mcptoon sync --takeover
+      Gates     1 of 8; first not passed: benchmark capability (blocked: it is not
+                installed)
+
+    GitNexus (1.6.12)
+      An index of the repository, served over MCP.
+      Licence   PolyForm Noncommercial 1.0.0
+      Install   npm install -g gitnexus
+      Activate  gitnexus analyze --index-only
+                gitnexus setup -c codex
+                token-harness mcp --probe
+      Gates     2 of 8; first not passed: selection evidence (unreviewed: no
+                campaign has been run)
+
+    Reviewed on 2027-01-02. token-harness never runs these commands. --verbose lists
+    every gate.
+
+    Next: token-harness benchmark-matrix --benchmark-id gitnexus-claude --candidate gitnexus --harness claude
+    --- exit 0
+    ");
     assert_eq!(std::fs::read_to_string(home.path("asked")).unwrap(), "--version\n");
 }

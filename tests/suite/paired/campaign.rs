@@ -26,7 +26,31 @@ fn pasting_each_next_step_reaches_a_verdict() {
     );
     assert_eq!(refusal(&home, &OPENER.replace("m-1", "m-3")), "5 campaign-ended");
     let events = home.events();
-    insta::assert_snapshot!(home.run(&["benchmark-matrix", "--benchmark-id", "trial"]), @"");
+    insta::assert_snapshot!(home.run(&["benchmark-matrix", "--benchmark-id", "trial"]), @"
+    Campaign trial: Headroom on Claude Code
+      Progress    8 of 8 pairs; ended, decision-ready
+      Signal      promising: it saves at least 5%, with no regression seen
+      Saving      14.0% (7.6 to 19.9) of local cost over 8 pairs
+      Quality     no regression seen in 8 pairs
+      Activation  unreviewed: 0 verified, 0 blocked, 8 unknown; its witness shows
+                  use
+      Gates       2 of 9; first not passed: benchmark capability (blocked: it is not
+                  installed)
+
+    Pair       Baseline  Optimized  Verdict
+    trial-m-1     30.0k      27.0k  optimized-better, on local cost
+    trial-m-2     34.0k      28.0k  optimized-better, on local cost
+    trial-s-1     60.0k      51.0k  optimized-better, on local cost
+    trial-s-2     52.0k      54.0k  equivalent
+    trial-h-1      110k      88.0k  optimized-better, on local cost
+    trial-h-2     96.0k      80.0k  optimized-better, on local cost
+    trial-c-1      150k       129k  optimized-better, on local cost
+    trial-c-2      170k       136k  optimized-better, on local cost
+    Figures are local cost: tokens weighted by price, as uncached input tokens.
+
+    Next: token-harness bundle export --benchmark-id trial --out trial.json
+    --- exit 0
+    ");
     assert_eq!(home.ok("candidates --compare")["campaigns"][0]["saving"], ended["saving"]);
     assert_eq!(home.events(), events);
     assert_eq!(home.ok("candidates")["candidates"][0]["gates"], ended["gates"]);
@@ -164,7 +188,33 @@ fn a_check_command_decides_unless_it_cannot_run() {
     home.write("project/done", "");
     session(&home, 1234);
     home.ok(&finish("optimized", "test -f done"));
-    insta::assert_snapshot!(home.run(&["benchmark", "--benchmark-id", "fix"]), @"");
+    insta::assert_snapshot!(home.run(&["benchmark", "--benchmark-id", "fix"]), @"
+    Pair fix: a hard task
+                     Baseline                         Optimized
+      Agent          claude                           claude
+      Quality        failed, 1 of 1 attempt failed    passed, 0 of 1 attempt failed
+      Judged by      check command                    check command
+      Local cost     Not measured                     1,234
+        Input        -                                1,234
+        Cache read   -                                0
+        Cache write  -                                0
+        Output       -                                0
+      5-hour window  Not measured: no live reading    Not measured: no live reading
+                     at both ends                     at both ends
+      Weekly window  Not measured: no live reading    Not measured: no live reading
+                     at both ends                     at both ends
+      Agent's time   -                                0s
+      Capture open   0s                               0s
+      Model          -                                claude-sonnet-4-6
+      Effort         medium                           medium
+
+    In the baseline run, no session of this agent grew, so its cost is not measured.
+    Verdict: optimized-better, on quality.
+    One pair proves nothing by itself. Local cost is an index, not money.
+
+    Next: token-harness benchmark-matrix
+    --- exit 0
+    ");
 }
 
 #[test]
@@ -206,5 +256,29 @@ fn a_task_counts_only_if_it_was_closed_during_the_run() {
 
 #[test]
 fn the_sample_has_a_finished_and_a_running_campaign() {
-    insta::assert_snapshot!(Home::new().run(&["candidates", "--compare", "--demo"]), @"");
+    insta::assert_snapshot!(Home::new().run(&["candidates", "--compare", "--demo"]), @"
+    Sample data (--demo): none of this is yours.
+
+    Campaign headroom-trial: Headroom on Claude Code
+      Progress    8 of 8 pairs; ended, decision-ready
+      Signal      promising: it saves at least 5%, with no regression seen
+      Saving      14.0% (7.6 to 19.9) of local cost over 8 pairs
+      Time saved  14.0% (7.6 to 19.9)
+      Quality     no regression seen in 8 pairs
+      Activation  verified: 8 verified, 0 blocked, 0 unknown; its witness shows use
+      Gates       4 of 9; first not passed: managed lifecycle (unreviewed: no
+                  managed install, update or removal exists)
+
+    Campaign rtk-trial: RTK on Claude Code
+      Progress    3 of 8 pairs; round 1, not decision-ready
+      Signal      insufficient-evidence: the first round of 8 pairs is not finished
+      Saving      Not measured
+      Quality     no regression seen in 3 pairs
+      Activation  verified: 3 verified, 0 blocked, 0 unknown; its witness shows use
+
+    The order is fixed and ranks nothing: each campaign had its own tasks.
+
+    Next: token-harness benchmark-matrix --benchmark-id rtk-trial --demo
+    --- exit 0
+    ");
 }

@@ -67,7 +67,25 @@ fn capacity_comes_from_captured_runs() {
         "switch current-pressured"
     );
     let workload = format!("{SCHEDULE} --workload standard=5");
-    insta::assert_snapshot!(home.run(&workload.split(' ').collect::<Vec<_>>()), @"");
+    insta::assert_snapshot!(home.run(&workload.split(' ').collect::<Vec<_>>()), @"
+    Split the work. It fits if Codex takes a part.
+
+    Class     Claude Code  Codex  Left over
+    standard            1      4          0
+
+    Claude Code
+      Allowance        conserve
+      Spendable        10.0 five-hour and 8.0 weekly points
+      A standard task  6.1 five-hour and 1.0 weekly points; quality passed
+
+    Codex
+      Allowance        balanced
+      Spendable        40.0 five-hour and 8.0 weekly points
+      A standard task  6.1 five-hour and 1.0 weekly points; quality passed
+
+    Next: token-harness handoff --help
+    --- exit 0
+    ");
     home.exits(2, &format!("{workload} --tasks-left 1"));
     home.exits(2, &workload.replace("codex", "claude"));
 }
