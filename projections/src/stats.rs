@@ -53,6 +53,10 @@ impl Interval {
         Self { estimate, low: one.min(other), high: one.max(other) }
     }
 
+    pub fn rounded(self) -> Self {
+        self.map(|value| value)
+    }
+
     /// From a mean of ln(optimized ÷ baseline) to the percent saved.
     pub fn percent_saved(self) -> Self {
         self.map(|log_ratio| 100.0 * (1.0 - log_ratio.exp()))

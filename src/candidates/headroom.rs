@@ -3,6 +3,7 @@
 use projections::ids::{Harness, Timestamp};
 use projections::paired::{Candidate, Witness};
 use serde::Deserialize;
+use strum::VariantArray;
 
 use super::use_log::{self, Entry};
 use super::witness::{Experimental, Question};
@@ -22,10 +23,9 @@ impl Entry for Saving {
     }
 
     fn is_use_by(&self, harness: Harness) -> Option<bool> {
-        // It recognizes clients by their user agent, and has a placeholder for the rest.
-        let client =
-            self.client.as_deref().filter(|it| !["unknown", "proxy", "mcp"].contains(it))?;
-        Some(use_log::names(client, harness))
+        // It goes by the user agent, so a name that is neither agent's may still be one of them.
+        let client = self.client.as_deref()?;
+        Harness::VARIANTS.iter().find(|it| use_log::names(client, **it)).map(|it| *it == harness)
     }
 }
 

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::Ledger;
-use crate::paired::Bench;
+use crate::paired::{Bench, usual_harness};
 use crate::setup::version;
 
 mod gitnexus;
@@ -24,6 +24,8 @@ pub mod witness;
 #[serde(rename_all = "camelCase")]
 pub struct Cards {
     pub reviewed_on: chrono::NaiveDate,
+    /// The agent that was asked about.
+    pub harness: Option<Harness>,
     pub candidates: Vec<Card>,
 }
 
@@ -58,6 +60,7 @@ pub fn cards(host: &Host, only: Option<Harness>) -> Result<Cards> {
 /// The cards from the ledger alone.
 pub fn last_cards(host: &Host, only: Option<Harness>) -> Result<Cards> {
     let bench = Bench::read(host)?;
+    let usual = usual_harness(host, only);
     let card = |review: &'static Review| {
         let candidate = review.candidate;
         let own = bench.pairs.campaigns().filter(|campaign| {
@@ -68,7 +71,7 @@ pub fn last_cards(host: &Host, only: Option<Harness>) -> Result<Cards> {
         });
         let campaign = own.last().map(|campaign| campaign.named_view(&bench.names, &REVIEWS));
         let observed = bench.pairs.observed(candidate, &bench.origin);
-        let harness = only.or(campaign.as_ref().map(|it| it.harness)).unwrap_or(Harness::Claude);
+        let harness = campaign.as_ref().map_or(usual, |campaign| campaign.harness);
         let gates = campaign.as_ref().and_then(|campaign| campaign.gates.clone());
         Card {
             candidate,
@@ -86,6 +89,7 @@ pub fn last_cards(host: &Host, only: Option<Harness>) -> Result<Cards> {
     };
     Ok(Cards {
         reviewed_on: REVIEWS.as_of,
+        harness: only,
         candidates: REVIEWS.candidates.iter().map(card).collect(),
     })
 }

@@ -1,11 +1,14 @@
 //! Closing a capture.
 
+use projections::allowance::AllowanceObserved;
+use projections::event::Event;
 use projections::paired::steps::Step;
 use projections::paired::{BenchmarkId, Run, RunDiscarded, RunFinished, Variant};
+use projections::schedule::record::RECENT;
 
 use super::report::{Captured, captured};
 use super::{Bench, Judge, measure};
-use crate::agents::agent;
+use crate::agents::{Agent, agent};
 use crate::budget::Reach;
 use crate::error::Result;
 use crate::host::Host;
@@ -18,7 +21,7 @@ pub struct Finish {
     pub id: BenchmarkId,
     pub variant: Variant,
     pub judge: Judge,
-    /// The user says that the run was billed by the token, with a key that we cannot see.
+    /// The user says that the run was billed by the token.
     pub billed: bool,
     pub reach: Reach,
 }
@@ -39,11 +42,18 @@ pub fn finish(host: &Host, request: &Finish) -> Result<Captured> {
     let snapshot = measure::snapshot(&books.ledger, agent, run.start.candidate, began, *reach)?;
     let (sessions, usage) = measure::growth(&books, run)?;
     let outcome = judge.outcome(host, run)?;
-    let has_key = request.billed || host.var(agent.api_key_variable()).is_some();
-    let billed = has_key && snapshot.readings.is_empty();
+    let billed = request.billed || is_billed(&books.ledger, agent)?;
     let event =
         RunFinished { run: run.start.run.clone(), snapshot, sessions, usage, billed, outcome };
     close(&books.ledger, id, run, &event)
+}
+
+/// An agent with an API key may still be using a subscription, which its readings give away.
+fn is_billed(ledger: &Ledger, agent: &dyn Agent) -> Result<bool> {
+    let host = ledger.host();
+    let reading = ledger.latest::<AllowanceObserved>(Some(agent.harness().into()))?;
+    let is_subscribed = reading.is_some_and(|it| host.now() - it.body.observed_at <= RECENT);
+    Ok(host.var(agent.api_key_variable()).is_some() && !is_subscribed)
 }
 
 /// Abandons an open capture, on the record, so that its step can be redone.
@@ -53,12 +63,7 @@ pub fn discard(host: &Host, id: &BenchmarkId, variant: Variant) -> Result<Captur
     close(&Ledger::open(host)?, id, run, &RunDiscarded { run: run.start.run.clone() })
 }
 
-fn close(
-    ledger: &Ledger,
-    id: &BenchmarkId,
-    run: &Run,
-    event: &impl projections::event::Event,
-) -> Result<Captured> {
+fn close(ledger: &Ledger, id: &BenchmarkId, run: &Run, event: &impl Event) -> Result<Captured> {
     let variant = run.start.run.variant;
     ledger.write(|| {
         // No other process can append now, so what this reads is current.

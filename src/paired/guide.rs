@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use projections::paired::gates::REVIEWS;
-use projections::paired::steps::Step;
+use projections::paired::steps::{Action, Step};
 use projections::paired::{Candidate, Variant};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -25,6 +25,7 @@ impl Guide {
     pub fn of(host: &Host, step: &Step) -> Option<Self> {
         let (candidate, program) = (step.candidate?, agent(step.harness).program());
         let name = candidate.title();
+        let when = if step.action == Action::Start { "Once the capture is open," } else { "Now" };
         let (advice, commands) = match (REVIEWS.of(candidate), step.variant) {
             (Some(review), Variant::Baseline) => {
                 (format!("{name} must be off. {}", review.deactivation(step.harness)), vec![])
@@ -34,7 +35,7 @@ impl Guide {
             }
             (None, Variant::Baseline) => {
                 let advice = format!(
-                    "Once the capture is open, this starts the agent without {name}, for that run alone:"
+                    "{when} start the agent like this, which leaves {name} out of that session alone:"
                 );
                 (advice, vec![launch_without(host, candidate, program)])
             }

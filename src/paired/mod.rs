@@ -10,14 +10,14 @@ use projections::names::Names;
 use projections::paired::campaign::CampaignView;
 use projections::paired::gates::REVIEWS;
 use projections::paired::steps::Step;
-use projections::paired::{BenchmarkId, Pair, Pairs};
+use projections::paired::{BenchmarkId, Candidate, Pair, Pairs};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::ledger::{Ledger, NameKind, Namer};
-use crate::setup::shell_word;
+use crate::setup::{chosen_agents, shell_word};
 
 mod finish;
 mod guide;
@@ -109,6 +109,23 @@ impl Bench {
         let command = due.map_or("benchmark-matrix".to_owned(), |due| due.command);
         Error::new(Exit::Stale, code, message).hint(format!("Run `token-harness {command}`."))
     }
+}
+
+/// The agent that was asked for, else the first that is here.
+pub(crate) fn usual_harness(host: &Host, asked: Option<Harness>) -> Harness {
+    chosen_agents(host, asked).first().map_or(Harness::Claude, |agent| agent.harness())
+}
+
+/// The command that begins a campaign, by default of RTK.
+pub fn first_campaign(
+    host: &Host,
+    candidate: Option<Candidate>,
+    harness: Option<Harness>,
+) -> String {
+    let (candidate, harness) = (candidate.unwrap_or(Candidate::Rtk), usual_harness(host, harness));
+    format!(
+        "benchmark-matrix --benchmark-id {candidate}-{harness} --candidate {candidate} --harness {harness}"
+    )
 }
 
 pub(crate) fn unknown(id: &BenchmarkId) -> Error {

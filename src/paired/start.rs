@@ -4,7 +4,9 @@ use projections::advice::TaskClass;
 use projections::ids::Harness;
 use projections::paired::campaign::Binding;
 use projections::paired::steps::{Action, Step};
-use projections::paired::{BenchmarkId, Candidate, RunId, RunStarted, Slot, Variant};
+use projections::paired::{
+    BenchmarkId, Candidate, CandidateObserved, RunId, RunStarted, Slot, Snapshot, Variant,
+};
 
 use super::report::{Captured, captured};
 use super::{Bench, guide, measure};
@@ -50,6 +52,7 @@ pub fn start(host: &Host, request: &Start) -> Result<Captured> {
         || experimental.map(|candidate| candidates::look_for(host, candidate)),
     );
     let snapshot = snapshot?;
+    warn_if_missing(host, request, &snapshot, observed.as_ref());
     guide::prepare(host, request.candidate, request.variant)?;
     ledger.write(|| {
         // No other process can append now, so what this reads is current.
@@ -84,6 +87,27 @@ pub fn start(host: &Host, request: &Start) -> Result<Captured> {
         host.report(Diagnostic::warning("will-be-incomparable", message).hint(hint));
     }
     Ok(captured)
+}
+
+/// Says so now, rather than after sixteen runs that tested nothing.
+fn warn_if_missing(
+    host: &Host,
+    request: &Start,
+    snapshot: &Snapshot,
+    observed: Option<&CandidateObserved>,
+) {
+    let Some(candidate) = request.candidate else { return };
+    let is_wired = |provider| snapshot.conditions.stack.0.iter().any(|it| it.provider == provider);
+    let (state, command) = match candidate.provider() {
+        Some(provider) if !is_wired(provider) => {
+            (format!("active in {}", request.harness.title()), "doctor")
+        }
+        None if observed.is_some_and(|it| !it.installed) => ("on PATH".to_owned(), "candidates"),
+        _ => return,
+    };
+    let message = format!("{} is not {state}, and the optimized run needs it.", candidate.title());
+    let hint = format!("Run `token-harness {command}` to see how to set it up.");
+    host.report(Diagnostic::warning("candidate-missing", message).hint(hint));
 }
 
 impl Start {
@@ -172,6 +196,12 @@ impl Bench {
         harness: Option<Harness>,
     ) -> Result<Binding> {
         let Some((candidate, harness)) = candidate.zip(harness) else {
+            if self.pairs.get(&self.salted(name)).is_some() {
+                let error = Error::usage("is-pair", format!("`{name}` is a pair, not a campaign."));
+                return Err(
+                    error.hint(format!("Run `token-harness benchmark --benchmark-id {name}`."))
+                );
+            }
             let error =
                 Error::usage("unknown-benchmark", format!("There is no campaign `{name}`."));
             return Err(error.hint("To begin it, give both --candidate and --harness."));

@@ -1,8 +1,6 @@
 //! `savings`: reductions of output, and what only paired runs can show.
 
 use projections::explain::{self, Explanation};
-use projections::ids::Harness;
-use projections::paired::Candidate;
 use projections::paired::claims::{self, Claim, Effect, PairedResults};
 use projections::paired::gates::REVIEWS;
 use projections::savings::{Query, Savings, savings};
@@ -15,7 +13,7 @@ use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::Scope;
 use crate::optimizers::OPTIMIZERS;
-use crate::setup::chosen_agents;
+use crate::paired::first_campaign;
 
 #[derive(Debug, Clone, Default)]
 pub struct Request {
@@ -47,19 +45,6 @@ pub struct Unmeasured {
     pub step: &'static str,
     /// The command that leads there, without the program's name.
     pub command: String,
-}
-
-/// The command that begins a campaign, by default of RTK on the first agent that is here.
-pub fn first_campaign(
-    host: &Host,
-    candidate: Option<Candidate>,
-    harness: Option<Harness>,
-) -> String {
-    let candidate = candidate.unwrap_or(Candidate::Rtk);
-    let harness = chosen_agents(host, harness).first().map_or(Harness::Claude, |it| it.harness());
-    format!(
-        "benchmark-matrix --benchmark-id {candidate}-{harness} --candidate {candidate} --harness {harness}"
-    )
 }
 
 fn unmeasured(

@@ -97,7 +97,7 @@ impl Sample<'_> {
     }
 
     fn finished(&self, RunStarted { run, snapshot, .. }: RunStarted, cost: u64) -> RunFinished {
-        let (began, ended) = (snapshot.at, snapshot.at + TimeDelta::seconds(cost as i64 / 500));
+        let (began, ended) = (snapshot.at, snapshot.at + TimeDelta::seconds(cost.isqrt() as i64));
         let sign = if run.variant == Variant::Optimized { Sign::Used } else { Sign::Unused };
         let usage = SessionUse {
             session: format!("sample-{}", began.timestamp()).as_str().into(),

@@ -55,12 +55,13 @@ fn rtk_is_credited_only_with_what_the_model_could_read() {
       RTK's records include commands typed in a terminal, which no model read.
 
     Effect on whole tasks
-      Allowance  Not measured: needs the same tasks run with and without it
-      API cost   Not measured: needs the billed tokens of such pairs
-      Quality    Not measured: needs a pass or fail for each run
+      5-hour allowance  Not measured: needs 3 pairs with the agent's own readings
+      Weekly allowance  Not measured: needs 3 pairs with the agent's own readings
+      API cost          Not measured: needs 3 pairs that were billed by the token
+      Quality           Not measured: needs a pair with a pass or fail for each run
       Shorter output is not yet a smaller bill. Only paired runs can show that.
 
-    Next: token-harness history
+    Next: token-harness benchmark-matrix --benchmark-id rtk-claude --candidate rtk --harness claude
     --- exit 0
     ");
     assert_eq!(home.data(&["metrics"])["providers"], json!([]));

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::assessment::Quality;
 use super::campaign::CampaignView;
 use super::gates::Reviews;
-use super::{Candidate, Pair, Pairs, Run};
+use super::pair::Activation;
+use super::{Candidate, Pair, Pairs, Run, Variant};
 use crate::allowance::{FIVE_HOURS, Scope};
 use crate::ids::{Harness, Origin, Provider, SaltedId};
 use crate::log::{Fault, Log};
@@ -41,7 +42,7 @@ impl Claim {
     /// From each pair's difference, whose deviation counts as at least `floor`.
     pub fn of(differences: &[f64], floor: f64, quality: Quality) -> Self {
         let sample = Sample::of(differences).filter(|sample| sample.count >= LEAST_PAIRS);
-        let saved = sample.map(|it| it.with_deviation_at_least(floor).interval().map(|it| it));
+        let saved = sample.map(|it| it.with_deviation_at_least(floor).interval().rounded());
         let state = match saved {
             None => ClaimState::NotMeasured,
             Some(saved) if saved.holds_zero() => ClaimState::Inconclusive,
@@ -88,6 +89,8 @@ pub struct Effect {
     pub weekly: AllowanceClaim,
     pub api_cost: CostClaim,
     pub quality: Quality,
+    /// The comparable pairs in which the candidate was seen active. Null without a candidate.
+    pub verified_pairs: Option<usize>,
     pub incomparable_pairs: usize,
 }
 
@@ -97,6 +100,10 @@ impl Effect {
         let quality = Quality::of(passes.iter().flatten().copied());
         let passed_twice = pairs.iter().zip(&passes).filter(|(_, it)| **it == Some([true, true]));
         let passed_twice: Vec<_> = passed_twice.map(|(pair, _)| *pair).collect();
+        let is_verified = |pair: &&&Pair| {
+            let activation = pair.run(Variant::Optimized).map(Run::activation);
+            activation == Some(Activation::Verified) && pair.passes().is_some()
+        };
         Self {
             machine: machine.clone(),
             harness,
@@ -105,6 +112,7 @@ impl Effect {
             weekly: allowance(&passed_twice, Scope::Weekly, quality),
             api_cost: api_cost(&passed_twice, quality),
             quality,
+            verified_pairs: candidate.map(|_| pairs.iter().filter(is_verified).count()),
             incomparable_pairs: passes.iter().filter(|passed| passed.is_none()).count(),
         }
     }

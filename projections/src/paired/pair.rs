@@ -58,6 +58,18 @@ impl Mismatch {
     }
 }
 
+impl DecidedBy {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Quality => "quality",
+            Self::FiveHourAllowance => "5-hour allowance",
+            Self::WeeklyAllowance => "weekly allowance",
+            Self::LocalCost => "local cost",
+            Self::FailedAttempts => "failed attempts",
+        }
+    }
+}
+
 impl Mark {
     pub fn explanation(self) -> &'static str {
         match self {

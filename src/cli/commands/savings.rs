@@ -126,10 +126,11 @@ impl Render for Shown {
         if let Some(explanation) = explanation {
             evidence::explanation(screen, explanation);
         }
+        let is_running = paired.campaigns.iter().any(|campaign| campaign.next.is_some());
         screen.next(match not_measured.first() {
             _ if savings.providers.is_empty() && paired.effects.is_empty() => "doctor",
-            Some(missing) => &missing.command,
-            None => "history",
+            Some(missing) if paired.effects.is_empty() || is_running => &missing.command,
+            _ => "history",
         });
     }
 }

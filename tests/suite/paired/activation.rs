@@ -101,7 +101,7 @@ fn cards_ask_a_candidate_for_nothing_but_its_version() {
     Reviewed on 2027-01-02. token-harness never runs these commands. --verbose lists
     every gate.
 
-    Next: token-harness benchmark-matrix --benchmark-id gitnexus-claude --candidate gitnexus --harness claude
+    Next: token-harness benchmark-matrix --benchmark-id gitnexus-codex --candidate gitnexus --harness codex
     --- exit 0
     ");
     assert_eq!(std::fs::read_to_string(home.path("asked")).unwrap(), "--version\n");

@@ -32,8 +32,7 @@ fn pasting_each_next_step_reaches_a_verdict() {
       Signal      promising: it saves at least 5%, with no regression seen
       Saving      14.0% (7.6 to 19.9) of local cost over 8 pairs
       Quality     no regression seen in 8 pairs
-      Activation  unreviewed: 0 verified, 0 blocked, 8 unknown; its witness shows
-                  use
+      Activation  unreviewed: use seen in 0, not in 0, unknown in 8 runs
       Gates       2 of 9; first not passed: benchmark capability (blocked: it is not
                   installed)
 
@@ -101,7 +100,7 @@ fn only_the_step_that_is_due_is_taken() {
     for (due, other) in [("baseline", "optimized"), ("m-1", "s-1"), ("mechanical", "hard")] {
         assert_eq!(refused(&OPENER.replace(due, other)), "5 step-out-of-order");
     }
-    home.ok(OPENER);
+    assert_eq!(refused(OPENER), "0 candidate-missing");
     assert_eq!(refused(OPENER), "5 step-out-of-order");
     assert_eq!(refused(&OPENER.replace("trial-m-1", "alone")), "5 capture-open");
     assert_eq!(refused(&format!("{} --discard", finish.replace("m-1", "m-2"))), "5 not-started");
@@ -192,7 +191,7 @@ fn a_check_command_decides_unless_it_cannot_run() {
     Pair fix: a hard task
                      Baseline                         Optimized
       Agent          claude                           claude
-      Quality        failed, 1 of 1 attempt failed    passed, 0 of 1 attempt failed
+      Quality        failed                           passed
       Judged by      check command                    check command
       Local cost     Not measured                     1,234
         Input        -                                1,234
@@ -263,9 +262,9 @@ fn the_sample_has_a_finished_and_a_running_campaign() {
       Progress    8 of 8 pairs; ended, decision-ready
       Signal      promising: it saves at least 5%, with no regression seen
       Saving      14.0% (7.6 to 19.9) of local cost over 8 pairs
-      Time saved  14.0% (7.6 to 19.9)
+      Time saved  7.3% (3.9 to 10.5)
       Quality     no regression seen in 8 pairs
-      Activation  verified: 8 verified, 0 blocked, 0 unknown; its witness shows use
+      Activation  verified: use seen in 8, not in 0, unknown in 0 runs
       Gates       4 of 9; first not passed: managed lifecycle (unreviewed: no
                   managed install, update or removal exists)
 
@@ -274,7 +273,7 @@ fn the_sample_has_a_finished_and_a_running_campaign() {
       Signal      insufficient-evidence: the first round of 8 pairs is not finished
       Saving      Not measured
       Quality     no regression seen in 3 pairs
-      Activation  verified: 3 verified, 0 blocked, 0 unknown; its witness shows use
+      Activation  verified: use seen in 3, not in 0, unknown in 0 runs
 
     The order is fixed and ranks nothing: each campaign had its own tasks.
 

@@ -1,7 +1,7 @@
 //! Captures of the real `claude` and `codex`, with the real RTK and mcptoon, against a scripted model.
 
 use serde_json::json;
-use token_harness::scripted::{Reply, Request, ScriptedModel, Usage};
+use token_harness::scripted::{Allowance, Reply, Request, ScriptedModel, Usage, Window};
 
 use super::{capture, follow};
 use crate::clients::{program, succeed};
@@ -90,6 +90,31 @@ fn a_pair_of_codex_shows_the_served_tokens() {
         pair["optimized"]["usage"]["tokens"],
         json!({"input": 4000, "cacheRead": 16_000, "cacheWrite": 0, "output": 320})
     );
+}
+
+#[test]
+#[ignore = "needs codex"]
+fn a_subscribed_codex_gives_the_allowance_that_a_run_used() {
+    let model = billing();
+    let home = home(&model).with_codex_subscription(&model);
+    let resets_at = home.host().now() + chrono::TimeDelta::hours(2);
+    let serve = |five_hour, weekly| {
+        let [five_hour, weekly] =
+            [five_hour, weekly].map(|used_percent| Window { used_percent, resets_at });
+        model.set_allowance(Allowance { five_hour, weekly });
+    };
+    serve(10.0, 40.0);
+    for (variant, used, points) in [("baseline", 17.0, 7.0), ("optimized", 21.0, 4.0)] {
+        let run = capture(&home, "pair", variant, "--harness codex", || {
+            serve(used, 41.0);
+            succeed(home.codex("Go"));
+        });
+        assert_eq!(
+            [&run["allowance"][0]["delta"]["points"], &run["billed"]],
+            [&json!(points), &json!(false)]
+        );
+    }
+    assert_eq!(home.ok("benchmark --benchmark-id pair")["decidedBy"], "five-hour-allowance");
 }
 
 #[test]

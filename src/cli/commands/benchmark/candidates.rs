@@ -13,7 +13,7 @@ use crate::cli::screen::{Column, Screen};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
-use crate::report::savings::first_campaign;
+use crate::paired::first_campaign;
 
 /// Experimental tools, with their licences and what is proven about each
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ impl Render for Shown {
     }
 }
 
-fn all_cards(screen: &mut Screen, Cards { reviewed_on, candidates }: &Cards) {
+fn all_cards(screen: &mut Screen, Cards { reviewed_on, harness, candidates }: &Cards) {
     candidates.iter().for_each(|it| card(screen, it));
     screen.blank();
     screen.note(format!(
@@ -80,7 +80,7 @@ fn all_cards(screen: &mut Screen, Cards { reviewed_on, candidates }: &Cards) {
         (None, None) if candidates.iter().any(|it| it.campaign.is_some()) => {
             "candidates --compare".to_owned()
         }
-        (None, _) => first_campaign(&screen.host, untried.map(|it| it.candidate), None),
+        (None, _) => first_campaign(&screen.host, untried.map(|it| it.candidate), *harness),
     });
 }
 

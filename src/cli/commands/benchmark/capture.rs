@@ -99,7 +99,7 @@ pub struct Finish {
     /// How many of those failed [default: all but one that passed]
     #[arg(long, value_name = "N")]
     failed_attempts: Option<u32>,
-    /// The run was billed by the token, with a key that is not in this environment
+    /// The run was billed by the token [default: if an API key is set and no subscription is seen]
     #[arg(long)]
     billed: bool,
 }
@@ -160,8 +160,9 @@ pub fn instruct(screen: &mut Screen, step: &Step) {
 }
 
 pub fn next(screen: &mut Screen, step: &Step, command: &str) {
+    screen.blank();
     if step.action == Action::Finish {
-        screen.note("Change the last flags if it failed or took several attempts, or let --check-command decide.");
+        screen.note("Then run the command below. Change its last flags if the task failed or took several attempts, or let --check-command decide.");
     }
     // The sample ends with this command, so it has no step to take.
     if screen.host.demo {

@@ -44,7 +44,8 @@ pub fn quality(quality: Quality) -> String {
 pub fn activation(summary: ActivationSummary) -> String {
     let ActivationSummary { state, verified, blocked, unknown, shows } = summary;
     format!(
-        "{state}: {verified} verified, {blocked} blocked, {unknown} unknown; its witness shows {shows}"
+        "{state}: {shows} seen in {verified}, not in {blocked}, unknown in {}",
+        count(unknown, "run")
     )
 }
 
@@ -62,7 +63,7 @@ pub fn verdict(pair: &PairView) -> String {
     let reasons: Vec<_> = pair.reasons.iter().map(|reason| reason.explanation()).collect();
     match (pair.verdict, pair.decided_by) {
         (None, _) => "unfinished".to_owned(),
-        (Some(verdict), Some(by)) => format!("{verdict}, on {}", by.to_string().replace('-', " ")),
+        (Some(verdict), Some(by)) => format!("{verdict}, on {}", by.title()),
         (Some(verdict), None) if reasons.is_empty() => verdict.to_string(),
         (Some(verdict), None) => format!("{verdict}: {}", reasons.join("; ")),
     }
@@ -128,7 +129,7 @@ pub fn campaigns(screen: &mut Screen, campaigns: &[CampaignView]) {
 /// `amount` words a figure, and `unit` follows the estimate.
 fn claim(claim: &Claim, amount: impl Fn(f64) -> String, unit: &str, needs: &str) -> String {
     let Some(Interval { estimate, low, high }) = claim.saved_per_task else {
-        return format!("{NOT_MEASURED}: {} of {LEAST_PAIRS} pairs {needs}", claim.pairs);
+        return format!("{NOT_MEASURED}: needs {LEAST_PAIRS} pairs {needs}; has {}", claim.pairs);
     };
     let range = |low, high| {
         format!("({} to {}, {})", amount(low), amount(high), count(claim.pairs, "pair"))
@@ -152,7 +153,7 @@ fn allowance(it: &AllowanceClaim) -> String {
         &it.claim,
         |points| format!("{points:.1}"),
         " points",
-        "have the agent's own readings",
+        "with the agent's own readings",
     );
     text.extend(
         it.minutes_share.map(|it| format!(", or {:.1} minutes' share of the window", it.abs())),
@@ -169,7 +170,7 @@ pub fn effect_title(effect: &Effect) -> String {
 }
 
 pub fn effect_fields(effect: &Effect) -> Vec<(&'static str, String)> {
-    let mut cost = claim(&effect.api_cost.claim, usd, "", "were billed by the token");
+    let mut cost = claim(&effect.api_cost.claim, usd, "", "that were billed by the token");
     if effect.api_cost.claim.saved_per_task.is_some() {
         let dates: Vec<_> = effect.api_cost.price_tables.iter().map(String::as_str).collect();
         cost += &format!(", at the prices of {}", dates.join(" and "));
@@ -180,6 +181,10 @@ pub fn effect_fields(effect: &Effect) -> Vec<(&'static str, String)> {
         ("API cost", cost),
         ("Quality", quality(effect.quality)),
     ];
+    let pairs = count(effect.quality.pairs, "pair");
+    fields.extend(
+        effect.verified_pairs.map(|it| ("Activation", format!("verified in {it} of {pairs}"))),
+    );
     let left_out = effect.incomparable_pairs;
     fields.extend((left_out > 0).then(|| ("Left out", count(left_out, "incomparable pair"))));
     fields

@@ -14,6 +14,7 @@ use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
+use crate::paired::first_campaign;
 use crate::paired::report::{self, CampaignReport, Matrix, Only};
 
 /// A campaign with its verdict and its next step, or else all pairs
@@ -102,16 +103,13 @@ fn one(screen: &mut Screen, report: &CampaignReport) {
 fn all(screen: &mut Screen, matrix: &Matrix) {
     if matrix.pairs.is_empty() {
         screen.line("No pair has been captured. A campaign runs the same tasks with and without a tool, and tells you whether it helps.");
-        return screen.next(crate::report::savings::first_campaign(&screen.host, None, None));
+        return screen.next(first_campaign(&screen.host, None, None));
     }
     pairs(screen, &matrix.pairs);
     figures::campaigns(screen, &matrix.campaigns);
     figures::effects(screen, &matrix.effects);
     match &matrix.next {
-        Some(next) => {
-            screen.blank();
-            capture::next(screen, &next.step, &next.command);
-        }
+        Some(next) => capture::next(screen, &next.step, &next.command),
         None => screen.next("savings"),
     }
 }

@@ -43,11 +43,10 @@ impl Render for PairReport {
 
 pub fn outcome(outcome: Outcome) -> String {
     let result = if outcome.passed { "passed" } else { "failed" };
-    format!(
-        "{result}, {} of {} failed",
-        outcome.failed_attempts,
-        count(outcome.attempts, "attempt")
-    )
+    match outcome.attempts {
+        1 => result.to_owned(),
+        attempts => format!("{result}; {} of {attempts} attempts failed", outcome.failed_attempts),
+    }
 }
 
 fn window(it: WindowUse) -> Option<String> {
