@@ -98,24 +98,31 @@ fn sibling(path: &Path) -> io::Result<NamedTempFile> {
 #[derive(Debug)]
 #[must_use]
 pub struct Lock {
-    _file: File,
+    file: File,
 }
 
 impl Lock {
     pub fn wait(path: &Path) -> io::Result<Self> {
         let file = open_private(path)?;
         file.lock().map_err(|error| naming(path, error))?;
-        Ok(Self { _file: file })
+        Ok(Self { file })
     }
 
     /// `None` if someone else holds it.
     pub fn attempt(path: &Path) -> io::Result<Option<Self>> {
         let file = open_private(path)?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Self { _file: file })),
+            Ok(()) => Ok(Some(Self { file })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(naming(path, error)),
         }
+    }
+}
+
+impl Drop for Lock {
+    /// Closing is not enough: a child that another thread is starting shares the file for a moment.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
     }
 }
 
