@@ -1,11 +1,17 @@
-//! GitNexus keeps no log of its use, so the agent's MCP inventory can only show that it was there.
+//! GitNexus keeps no log of its use, so the witnesses are the agent's MCP inventory and its log.
 
+use projections::ids::{Harness, Timestamp};
 use projections::mcp::Usability;
 use projections::paired::{Candidate, Sign, Witness};
+use projections::period::Period;
+use projections::usage::Filter;
 
 use super::witness::{Experimental, Question};
 use crate::context::mcp;
 use crate::error::Result;
+use crate::host::Host;
+use crate::insights;
+use crate::report::Books;
 
 pub struct GitNexus;
 
@@ -14,14 +20,31 @@ impl Experimental for GitNexus {
         Candidate::Gitnexus
     }
 
-    fn witness(&self, Question { ledger, agent, .. }: Question<'_>) -> Result<Witness> {
-        let report = mcp::report(ledger.host(), Some(agent.harness()), None)?;
+    fn witness(&self, Question { ledger, agent, start }: Question<'_>) -> Result<Witness> {
+        let (host, harness) = (ledger.host(), agent.harness());
+        let report = mcp::report(host, Some(harness), None)?;
         let mut servers = report.harnesses.iter().flat_map(|it| &it.inventory.servers);
-        let server = servers.find(|it| it.name.eq_ignore_ascii_case(self.candidate().program()));
-        Ok(Witness::from(match server.map(|server| server.usability) {
+        let sign = match servers.find(|it| is_it(&it.name)).map(|server| server.usability) {
             Some(Usability::Usable) => Sign::Available,
             Some(Usability::Unknown) => Sign::Unknown,
             None | Some(Usability::Attention | Usability::Disabled) => Sign::Unavailable,
-        }))
+        };
+        let called = start.map(|start| was_called(host, harness, start.at)).transpose()?.flatten();
+        Ok(Witness { called, ..sign.into() })
     }
+}
+
+fn is_it(name: &str) -> bool {
+    name.eq_ignore_ascii_case(Candidate::Gitnexus.program())
+}
+
+/// As a server or as a command. `None` if the agent logged no request.
+fn was_called(host: &Host, harness: Harness, since: Timestamp) -> Result<Option<bool>> {
+    let books = Books::open(host)?;
+    books.import_tools(&crate::import::progress())?;
+    let period = Period { since: Some(since), until: None };
+    let seen =
+        insights::report(&books, &Filter { harness: Some(harness), ..Filter::during(period) })?;
+    let mut called = seen.mcp_servers.iter().chain(&seen.programs);
+    Ok((seen.totals.requests > 0).then(|| called.any(|row| is_it(&row.name))))
 }

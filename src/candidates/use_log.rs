@@ -52,5 +52,5 @@ pub(super) fn read<E: Entry>(path: &Path, question: Question<'_>) -> Witness {
         Some(_) if !is_ambiguous && anchor.is_none() => Sign::Unused,
         _ => Sign::Unknown,
     };
-    Witness { sign, last_entry }
+    Witness { last_entry, ..sign.into() }
 }

@@ -1,5 +1,7 @@
 //! The standard campaign: its progress, its assessment and its one next step.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -130,7 +132,11 @@ impl Campaign<'_> {
         let optimized = self.pairs.iter().filter_map(|pair| pair.run(Variant::Optimized));
         let finished = optimized.filter(|run| run.finish.is_some());
         let review = reviews.of(candidate);
-        let activation = ActivationSummary::of(finished.map(|run| run.activation()), review);
+        let calls = finished.clone().map(|run| run.finish.as_ref()?.snapshot.witness.called);
+        let activation = ActivationSummary {
+            never_called: calls.collect::<BTreeSet<_>>() == [Some(false)].into(),
+            ..ActivationSummary::of(finished.map(|run| run.activation()), review)
+        };
         CampaignView {
             benchmark_id: name.to_owned(),
             project: names.label(project).to_owned(),

@@ -77,11 +77,13 @@ pub struct Witness {
     pub sign: Sign,
     /// The newest entry of the candidate's log. If it is gone later, the log was reset.
     pub last_entry: Option<Timestamp>,
+    /// Where the sign is only of availability: whether the agent's log shows a call to it.
+    pub called: Option<bool>,
 }
 
 impl From<Sign> for Witness {
     fn from(sign: Sign) -> Self {
-        Self { sign, last_entry: None }
+        Self { sign, last_entry: None, called: None }
     }
 }
 

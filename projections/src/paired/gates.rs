@@ -81,12 +81,15 @@ pub struct Gates {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct ActivationSummary {
     pub state: ActivationState,
     pub verified: usize,
     pub blocked: usize,
     pub unknown: usize,
     pub shows: Shows,
+    /// Whether the agent's log of every run shows that it was not called.
+    pub never_called: bool,
 }
 
 impl ActivationSummary {
@@ -101,7 +104,7 @@ impl ActivationSummary {
             _ => ActivationState::Unreviewed,
         };
         let shows = review.map_or(Shows::Use, |review| review.witness);
-        Self { state, verified, blocked, unknown, shows }
+        Self { state, verified, blocked, unknown, shows, never_called: false }
     }
 }
 
@@ -179,11 +182,14 @@ fn selection(assessment: Option<&Assessment>) -> (GateState, String) {
 
 fn activated(summary: Option<&ActivationSummary>) -> (GateState, String) {
     let (state, reason) = match summary.map(|it| (it.state, it.shows)) {
+        _ if summary.is_some_and(|it| it.never_called) => {
+            (GateState::Blocked, "the agent never called it")
+        }
         Some((ActivationState::Verified, Shows::Use)) => {
             (GateState::Passed, "its own log shows use in every optimized run")
         }
         Some((ActivationState::Verified, Shows::Availability)) => {
-            (GateState::Passed, "it was available in every optimized run; use is not recorded")
+            (GateState::Passed, "it was available in every optimized run")
         }
         Some((ActivationState::Blocked, _)) => {
             (GateState::Blocked, "it was not active in at least one optimized run")

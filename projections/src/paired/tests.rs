@@ -146,6 +146,7 @@ fn simulate(saving: f64, pass_rates: [f64; 2], signal: Signal) -> (f64, f64) {
 }
 
 #[test]
+#[expect(clippy::disallowed_macros, reason = "the docs quote these lines")]
 fn simulated_campaigns_rarely_mislead() {
     for (saving, pass_rates, signal, allowed) in [
         (0.0, [1.0, 1.0], Signal::Promising, 0.0..=7.0),

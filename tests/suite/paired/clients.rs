@@ -168,3 +168,30 @@ fn the_real_mcptoon_is_verified_only_when_it_is_called() {
     assert_eq!(capture(&home, "idle", "optimized", flags, || {})["activation"], "blocked");
     assert_eq!(home.ok("candidates")["candidates"][1]["gates"]["all"][0]["state"], "passed");
 }
+
+#[test]
+#[ignore = "needs claude"]
+fn a_server_that_is_available_but_never_called_does_not_pass_its_gate() {
+    let answer =
+        |request: &Request| match request.contains("use-it") && request.tool_results().is_empty() {
+            true => Reply::call("mcp__gitnexus__ping", json!({})),
+            false => Reply::text("Done."),
+        };
+    let model = ScriptedModel::answering(answer).unwrap();
+    for (prompt, gate) in [("Go", "blocked"), ("use-it", "passed")] {
+        let home = home(&model);
+        follow(&home, "gitnexus", 1, |_, _| {});
+        let server = json!({"command": "python3", "args": [home.write("server.py", SERVER)]});
+        home.write(".claude.json", json!({"mcpServers": {"gitnexus": server}}).to_string());
+        home.ok("mcp --probe --harness claude");
+        let campaign = follow(&home, "gitnexus", 1, |_, _| {
+            let mut claude = home.claude_without_permissions(prompt);
+            claude.args(["--allowedTools", "mcp__gitnexus"]);
+            succeed(claude);
+        });
+        assert_eq!(
+            [&campaign["activation"]["state"], &campaign["gates"]["all"][3]["state"]],
+            ["verified", gate]
+        );
+    }
+}

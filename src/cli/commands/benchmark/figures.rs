@@ -42,9 +42,10 @@ pub fn quality(quality: Quality) -> String {
 }
 
 pub fn activation(summary: ActivationSummary) -> String {
-    let ActivationSummary { state, verified, blocked, unknown, shows } = summary;
+    let ActivationSummary { state, verified, blocked, unknown, shows, never_called } = summary;
+    let idle = if never_called { "; never called" } else { "" };
     format!(
-        "{state}: {shows} seen in {verified}, not in {blocked}, unknown in {}",
+        "{state}: {shows} seen in {verified}, not in {blocked}, unknown in {}{idle}",
         count(unknown, "run")
     )
 }
