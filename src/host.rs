@@ -67,6 +67,18 @@ impl Host {
         Self { fixed_now: Some(now), ..self.clone() }
     }
 
+    /// The same machine with only the variables that `keep` accepts, and with `added`.
+    pub fn with_variables(
+        &self,
+        keep: impl Fn(&str) -> bool,
+        added: impl IntoIterator<Item = (OsString, OsString)>,
+    ) -> Self {
+        let mut host = self.clone();
+        host.vars.retain(|name, _| keep(&name.to_string_lossy()));
+        host.vars.extend(added);
+        host
+    }
+
     pub fn now(&self) -> Timestamp {
         self.fixed_now.unwrap_or_else(Utc::now).trunc_subsecs(3)
     }

@@ -12,6 +12,7 @@ pub mod host;
 pub mod import;
 pub mod insights;
 pub mod ledger;
+pub mod live;
 pub mod optimizers;
 pub mod paired;
 pub mod report;

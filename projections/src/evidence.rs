@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::Kind;
 use crate::event::{Event, Header, Privacy};
 use crate::ids::{Harness, Provider, SaltedId, Timestamp};
+use crate::live::CampaignAudited;
+use crate::live::results::{LiveResult, results};
 use crate::log::Fault;
 use crate::names::NamesRecorded;
 use crate::paired::claims::{self, PairedResults};
@@ -32,6 +34,7 @@ pub const RULES: u32 = 1;
 /// does not rule out.
 #[rustfmt::skip]
 const NEEDED: &[&str] = &[
+    CampaignAudited::KIND,
     CandidateObserved::KIND,
     LinesSkipped::KIND,
     RunDiscarded::KIND,
@@ -70,6 +73,7 @@ pub struct Reports {
     pub history_by_project: History,
     pub savings: Savings,
     pub paired: PairedResults,
+    pub live: Vec<LiveResult>,
 }
 
 impl Reports {
@@ -94,6 +98,7 @@ impl Reports {
                 &usage,
                 &savings::Query { period, provider, harness, project: None, limits },
             )?,
+            live: results(source, period, harness, provider)?,
             paired: claims::results(
                 source,
                 &claims::Query {

@@ -14,6 +14,7 @@ pub mod explain;
 pub mod handoff;
 pub mod ids;
 pub mod insights;
+pub mod live;
 pub mod log;
 pub mod machines;
 pub mod mcp;

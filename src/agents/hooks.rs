@@ -35,7 +35,17 @@ pub trait Hooks {
 }
 
 /// The events that both agents have.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::IntoStaticStr,
+    serde::Serialize,
+    Deserialize,
+)]
 pub enum HookEvent {
     SessionStart,
     UserPromptSubmit,

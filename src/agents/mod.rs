@@ -14,6 +14,7 @@ pub mod claude;
 pub mod codex;
 pub mod context;
 pub mod hooks;
+pub mod live;
 pub mod shell;
 pub mod steps;
 pub mod usage;
@@ -27,6 +28,7 @@ pub trait Agent:
     + allowance::Metered
     + context::Inspect
     + hooks::Hooks
+    + live::Drive
     + shell::Shell
     + steps::StepLogs
     + usage::UsageLogs

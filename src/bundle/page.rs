@@ -9,6 +9,7 @@ use super::verify::Contents;
 use crate::cli::commands::benchmark::figures::{
     EFFECTS_NOTE, campaign_fields, campaign_title, effect_fields, effect_title,
 };
+use crate::cli::commands::live::report as live;
 use crate::cli::format::{NOT_MEASURED, number, percent, period, price};
 
 pub const PROVES: &str = "the reports follow from these events under the stated prices and limits, no event that they \
@@ -30,11 +31,12 @@ impl Page<'_> {
     }
 
     /// Each campaign and each effect on whole tasks, as a title and its fields.
-    fn paired(&self) -> Vec<(String, Vec<(&'static str, String)>)> {
+    fn paired(&self) -> Vec<(String, Vec<(&str, String)>)> {
         let paired = &self.reports.paired;
         let campaigns = paired.campaigns.iter().map(|it| (campaign_title(it), campaign_fields(it)));
         let effects = paired.effects.iter().map(|it| (effect_title(it), effect_fields(it)));
-        campaigns.chain(effects).collect()
+        let live = self.reports.live.iter().map(|it| (live::title(it), live::fields(it)));
+        live.chain(campaigns).chain(effects).collect()
     }
 
     fn cells(&self, figures: &Figures) -> Vec<String> {

@@ -2,12 +2,14 @@
 
 use projections::advice::TaskClass;
 use projections::ids::Harness;
+use projections::live::results::{LiveResult, results};
 use projections::paired::campaign::CampaignView;
 use projections::paired::claims::Effect;
 use projections::paired::gates::REVIEWS;
 use projections::paired::pair::PairView;
 use projections::paired::steps::Step;
 use projections::paired::{BenchmarkId, Candidate, Pair, Variant};
+use projections::period::Period;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -121,8 +123,22 @@ pub struct Matrix {
     pub pairs: Vec<PairView>,
     pub campaigns: Vec<CampaignView>,
     pub effects: Vec<Effect>,
+    /// Audited `benchmark-live` campaigns, which have no project or task class.
+    pub live: Vec<LiveResult>,
     /// What continues the newest unfinished pair or campaign.
     pub next: Option<Next>,
+}
+
+fn live(bench: &Bench, only: Only) -> Result<Vec<LiveResult>> {
+    let is_narrowed = only.task.is_some() || bench.host.project.is_some();
+    let Some(ledger) = bench.ledger.as_ref().filter(|_| !is_narrowed) else {
+        return Ok(Vec::new());
+    };
+    let mut results = results(ledger, Period::default(), only.harness, None)?;
+    if let Some(candidate) = only.candidate.map(<&str>::from) {
+        results.retain(|result| result.arms.iter().any(|arm| arm.label.name.as_str() == candidate));
+    }
+    Ok(results)
 }
 
 pub fn matrix(host: &Host, only: Only) -> Result<Matrix> {
@@ -144,6 +160,7 @@ pub fn matrix(host: &Host, only: Only) -> Result<Matrix> {
     Ok(Matrix {
         campaigns: campaigns.map(|campaign| campaign.named_view(&bench.names, &REVIEWS)).collect(),
         effects: bench.pairs.effects(is_wanted),
+        live: live(&bench, only)?,
         next: open.chain(begun).find_map(|pair| bench.next_after(pair)),
         pairs: pairs.iter().map(|pair| pair.view(&bench.names)).collect(),
     })

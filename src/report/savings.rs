@@ -1,6 +1,7 @@
 //! `savings`: reductions of output, and what only paired runs can show.
 
 use projections::explain::{self, Explanation};
+use projections::live::results::{LiveResult, results};
 use projections::paired::claims::{self, Claim, Effect, PairedResults};
 use projections::paired::gates::REVIEWS;
 use projections::savings::{Query, Savings, savings};
@@ -31,6 +32,8 @@ pub struct SavingsReport {
     pub tasks: TaskCosts,
     /// What paired runs show of whole tasks.
     pub paired: PairedResults,
+    /// Audited `benchmark-live` campaigns. They belong to no project, and enter no total.
+    pub live: Vec<LiveResult>,
     /// What no pairs show yet, each with the step that would measure it.
     pub not_measured: Vec<Unmeasured>,
     /// Where the optimizers' records were looked for.
@@ -88,6 +91,10 @@ pub fn report(books: &Books, request: &Request) -> Result<SavingsReport> {
             not_measured: unmeasured(books.host(), &query, &savings, &paired),
             savings,
             paired,
+            live: match project {
+                Some(_) => Vec::new(),
+                None => results(view, period, harness, provider)?,
+            },
             searched: OPTIMIZERS
                 .iter()
                 .map(|it| it.record_path(books.host()).display().to_string())

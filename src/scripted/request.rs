@@ -14,7 +14,7 @@ pub enum Api {
 }
 
 impl Api {
-    pub(super) fn at(path: &str) -> Option<Self> {
+    pub(crate) fn at(path: &str) -> Option<Self> {
         match path.rsplit('/').next()? {
             "messages" => Some(Self::Messages),
             "responses" => Some(Self::Responses),
@@ -34,7 +34,7 @@ pub struct Request {
 }
 
 impl Request {
-    pub(super) fn read(api: Api, headers: HeaderMap, body: &[u8]) -> io::Result<Self> {
+    pub(crate) fn read(api: Api, headers: HeaderMap, body: &[u8]) -> io::Result<Self> {
         let packed = headers.get(header::CONTENT_ENCODING).is_some_and(|coding| coding == "zstd");
         let body = if packed { zstd::decode_all(body)? } else { body.to_vec() };
         Ok(Self { api, headers, body: serde_json::from_slice(&body)?, bytes: body.len() })
@@ -81,6 +81,17 @@ impl Request {
     pub fn is_aside(&self) -> bool {
         let in_input = list(&self.body["input"]).any(|item| item["type"] == "additional_tools");
         list(&self.body["tools"]).next().is_none() && !in_input
+    }
+
+    /// The name of each tool that was called and has answered, by the call's id.
+    pub fn completed_tools(&self) -> Vec<(&str, &str)> {
+        let blocks = list(&self.body["messages"]).flat_map(|message| list(&message["content"]));
+        let calls = blocks.chain(list(&self.body["input"])).filter_map(|item| {
+            let id = item["call_id"].as_str().or(item["id"].as_str())?;
+            Some((id, item["name"].as_str()?))
+        });
+        // A client sends a call back only together with its result.
+        calls.collect()
     }
 
     /// The text of every tool result in the conversation, oldest first, as the model reads it.

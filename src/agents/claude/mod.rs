@@ -12,6 +12,7 @@ mod cclimits;
 mod context;
 mod hooks;
 mod instructions;
+mod live;
 mod mcp;
 mod shell;
 pub mod status_input;

@@ -74,8 +74,13 @@ fn snake_case(event: &str) -> String {
     parted.collect::<String>().trim_start_matches('_').to_lowercase()
 }
 
+/// Where `hooks.state` holds the trust in a hook of the file `source`.
+pub(super) fn trust_key(source: &str, entry: &Entry<'_>) -> String {
+    format!("{source}:{}:{}:{}", snake_case(entry.event), entry.group, entry.index)
+}
+
 /// SHA-256 of the hook as compact JSON with sorted keys and Codex's defaults filled in.
-fn trust_hash(entry: &Entry<'_>) -> String {
+pub(super) fn trust_hash(entry: &Entry<'_>) -> String {
     let Entry { event, handler, .. } = entry;
     let default_timeout = if matches!(*event, "SessionEnd" | "Interrupt") { 1 } else { 600 };
     let mut hook = json!({
@@ -108,8 +113,7 @@ impl Config {
         let hash = Some(trust_hash(entry));
         let event = snake_case(entry.event);
         let prefixes: Vec<_> = sources.iter().map(|source| format!("{source}:{event}:")).collect();
-        let key = |prefix| format!("{prefix}{}:{}", entry.group, entry.index);
-        let own = prefixes.iter().find_map(|prefix| self.hooks.state.get(&key(prefix)));
+        let own = sources.iter().find_map(|it| self.hooks.state.get(&trust_key(it, entry)));
         let elsewhere = |(key, it): (&String, &Switch)| {
             it.trusted_hash == hash && prefixes.iter().any(|prefix| key.starts_with(prefix))
         };

@@ -13,6 +13,7 @@ mod context;
 mod recent;
 
 mod hooks;
+mod live;
 mod rules;
 mod shell;
 mod steps;

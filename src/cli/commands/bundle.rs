@@ -276,6 +276,7 @@ impl Render for Shown {
                 let paired = &self.reports.paired;
                 paired.campaigns.iter().for_each(|campaign| figures::campaign(screen, campaign));
                 figures::effects(screen, &paired.effects);
+                super::live::report::results(screen, &self.reports.live);
                 history::table(screen, &self.reports.history_by_model);
                 history::table(screen, &self.reports.history_by_project);
                 history::render(screen, &self.reports.history);

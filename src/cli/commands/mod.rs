@@ -13,6 +13,7 @@ mod export;
 mod handoff;
 mod history;
 mod insights;
+pub mod live;
 mod log;
 mod log_upkeep;
 mod manuals;
@@ -97,6 +98,12 @@ pub const COMMANDS: &[Entry] = &[
     Entry::of::<benchmark::pair::Show>("benchmark", Group::Compare),
     Entry::of::<transfer::Judge>("transfer", Group::Compare),
     Entry::of::<transfer::Record>("transfer-record", Group::Compare),
+    Entry::of::<live::run::Args>("benchmark-live run", Group::Compare),
+    Entry::of::<live::report::Args>("benchmark-live report", Group::Compare),
+    Entry::of::<live::Cost>("benchmark-live cost", Group::Compare),
+    Entry::of::<live::Freeze>("benchmark-live freeze", Group::Compare),
+    Entry::of::<live::Overhead>("benchmark-live overhead", Group::Compare),
+    Entry::of::<live::Helper>("live-helper", Group::Plumbing),
     Entry::of::<statusline::Print>("statusline", Group::Plumbing),
     Entry::of::<log_upkeep::Rebuild>("log rebuild", Group::Evidence),
     Entry::of::<log_upkeep::Sign>("log checkpoint", Group::Evidence),
@@ -117,6 +124,7 @@ pub const COMMANDS: &[Entry] = &[
 /// The help of each word that only introduces subcommands.
 #[rustfmt::skip]
 pub const FAMILIES: &[(&str, &str)] = &[
+    ("benchmark-live", "A controlled A/B of the real agents, measured on the wire"),
     ("bundle", "Signed evidence that someone else can recompute"),
     ("config", "This project's workflow settings"),
     ("note", "Progress, findings and decisions that outlast a session"),

@@ -100,7 +100,7 @@ impl Command for Metrics {
 
 impl Render for Shown {
     fn render(&self, screen: &mut Screen) {
-        let SavingsReport { savings, tasks, paired, not_measured, searched, explanation } =
+        let SavingsReport { savings, tasks, paired, live, not_measured, searched, explanation } =
             &self.report;
         let place =
             self.project.as_ref().map_or("all projects".to_owned(), |dir| screen.host.tilde(dir));
@@ -114,7 +114,8 @@ impl Render for Shown {
         super::work::card::costs(screen, tasks);
         figures::effects(screen, &paired.effects);
         figures::campaigns(screen, &paired.campaigns);
-        if paired.effects.is_empty() {
+        super::live::report::results(screen, live);
+        if paired.effects.is_empty() && live.is_empty() {
             screen.heading("Effect on whole tasks");
             let rows =
                 not_measured.iter().map(|it| (it.figure, format!("{NOT_MEASURED}: {}", it.step)));

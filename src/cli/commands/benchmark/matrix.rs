@@ -101,6 +101,8 @@ fn one(screen: &mut Screen, report: &CampaignReport) {
 }
 
 fn all(screen: &mut Screen, matrix: &Matrix) {
+    crate::cli::commands::live::report::results(screen, &matrix.live);
+    screen.blank();
     if matrix.pairs.is_empty() {
         screen.line("No pair has been captured. A campaign runs the same tasks with and without a tool, and tells you whether it helps.");
         return screen.next(first_campaign(&screen.host, None, None));

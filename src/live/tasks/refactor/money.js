@@ -1,0 +1,5 @@
+function format(dollars) {
+  return `$${dollars.toFixed(2)}`;
+}
+
+module.exports = { format };
