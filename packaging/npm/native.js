@@ -1,13 +1,17 @@
 // Finds this platform's binary in the package. Run as a script, it puts that binary in the launcher's
 // place, so that hooks and the status line do not wait for Node to start.
-"use strict";
 
 const { spawnSync } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
 
 const platform = `${process.platform}-${process.arch}`;
-const binary = path.join(__dirname, "native", platform, `token-harness${process.platform === "win32" ? ".exe" : ""}`);
+const binary = path.join(
+  __dirname,
+  "native",
+  platform,
+  `token-harness${process.platform === "win32" ? ".exe" : ""}`,
+);
 
 /** Runs the binary with this process's arguments, and ends as it did. */
 function run() {

@@ -22,6 +22,7 @@ pub mod names;
 pub mod paired;
 pub mod period;
 pub mod prices;
+pub mod readiness;
 pub mod savings;
 pub mod schedule;
 pub mod setup;

@@ -21,10 +21,13 @@ const REMEMBERED: usize = 2000;
 /// The vendor is not asked while both windows have a reading younger than this.
 pub const ASK_AFTER: TimeDelta = TimeDelta::minutes(1);
 
-/// Whether other programs may be run to ask the vendor.
+/// How far to look for readings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
+    /// Only what is recorded already. This never writes or waits.
+    Ledger,
     Disk,
+    /// Other programs may be run to ask the vendor.
     Network,
     /// Even with a fresh reading at hand, since two readings compare only from one source.
     Always,
@@ -74,6 +77,12 @@ pub fn report(host: &Host, only: Option<Harness>, reserve: u8, reach: Reach) -> 
 /// Reads every source, and records what is new before anything is decided on it.
 pub fn observe(ledger: &Ledger, agent: &dyn Agent, reach: Reach) -> Result<Observed> {
     let (host, harness) = (ledger.host(), agent.harness());
+    let readings = || -> Result<Vec<Reading>> {
+        Ok(known(ledger, harness, REMEMBERED)?.iter().flat_map(|it| it.readings()).collect())
+    };
+    if reach == Reach::Ledger {
+        return Ok(Observed { readings: readings()?, gaps: Vec::new() });
+    }
     pending::settle(ledger)?;
     let mut gaps = Vec::new();
     let mut take = |answer| match answer {
@@ -82,9 +91,6 @@ pub fn observe(ledger: &Ledger, agent: &dyn Agent, reach: Reach) -> Result<Obser
             gaps.push(gap);
             Ok(())
         }
-    };
-    let readings = || -> Result<Vec<Reading>> {
-        Ok(known(ledger, harness, REMEMBERED)?.iter().flat_map(|it| it.readings()).collect())
     };
     for answer in agent.read_allowance(host, &known(ledger, harness, REMEMBERED)?) {
         take(answer)?;

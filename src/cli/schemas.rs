@@ -24,6 +24,7 @@ pub fn all() -> Vec<Named> {
         "envelope",
         SchemaGenerator::into_root_schema_for::<Envelope<serde_json::Value>>,
     )];
+    all.push(named("app", SchemaGenerator::into_root_schema_for::<crate::web::Api>));
     all.push(named("bundle", SchemaGenerator::into_root_schema_for::<crate::bundle::Bundle>));
     all.push(named("event", SchemaGenerator::into_root_schema_for::<crate::bundle::Entry>));
     all.extend(KINDS.iter().map(|kind| named(&format!("events/{}", kind.name), kind.schema)));

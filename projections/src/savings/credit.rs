@@ -35,6 +35,7 @@ const DIRECT_TOOL_MODELS: [&str; 6] =
     Deserialize,
     JsonSchema,
     strum::IntoStaticStr,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

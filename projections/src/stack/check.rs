@@ -166,6 +166,11 @@ impl Pair {
         self.wired_by.is_some()
     }
 
+    /// Whether it is not wired, and nothing stands in the way.
+    pub fn can_be_wired(&self) -> bool {
+        self.checks.iter().any(|check| check.code == "not-wired")
+    }
+
     pub fn title(&self) -> String {
         format!("{} for {}", self.provider.title(), self.harness.title())
     }

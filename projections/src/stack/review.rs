@@ -144,7 +144,7 @@ impl StackView {
         // A pair that cannot be wired leaves nothing to complete.
         let is_unfinished = |pair: &Pair| match pair.is_wired() {
             true => pair.tier < Some(Tier::ConfigOnly),
-            false => pair.checks.iter().any(|check| check.code == "not-wired"),
+            false => pair.can_be_wired(),
         };
         let state = match review.state {
             _ if check.has_failure() => StackState::Attention,

@@ -26,16 +26,18 @@ mod status;
 mod statusline;
 mod sync;
 mod transfer;
+mod ui;
 mod update;
 mod verify;
 mod work;
 
 /// What the bare program runs.
-pub const DEFAULT: &str = "savings";
+pub const DEFAULT: &str = "ui";
 
 /// A name with spaces is a subcommand.
 #[rustfmt::skip]
 pub const COMMANDS: &[Entry] = &[
+    Entry::of::<ui::Args>("ui", Group::Everyday),
     Entry::of::<doctor::Doctor>("doctor", Group::Everyday),
     Entry::of::<status::Status>("status", Group::Everyday),
     Entry::of::<plan::Plan>("plan", Group::Setup),

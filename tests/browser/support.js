@@ -1,0 +1,159 @@
+// A scratch home, the real binary serving it, and Chromium. Nothing of the real home reaches them.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { createInterface } from "node:readline";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+/** @import { Browser, BrowserContextOptions, Page } from "playwright-core" */
+/** @typedef {{ after: (cleanUp: () => unknown) => void }} Scope */
+
+const { env } = process;
+export const REPOSITORY = path.resolve(import.meta.dirname, "../..");
+const BINARY = env.TOKEN_HARNESS_BINARY ?? path.join(REPOSITORY, "target/debug/token-harness");
+const CACHE = env.XDG_CACHE_HOME ?? path.join(os.homedir(), ".cache");
+const PEERS = path.join(env.TOKEN_HARNESS_PEERS ?? path.join(CACHE, "token-harness-peers"), "bin");
+/** Generous, since a loaded machine is no failure. */
+const PATIENCE_MS = 120_000;
+
+export const PAGES = ["Dashboard", "Setup", "Results", "Usage", "Insights", "Work", "Ledger"];
+
+export class Home {
+  /** @param {Scope} scope @param {string[]} [programs] Real programs of `.ci/install` to put on PATH. */
+  constructor(scope, programs = []) {
+    this.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "th-browser-")));
+    for (const folder of ["project", "bin", "tmp"]) fs.mkdirSync(this.path(folder));
+    for (const name of programs)
+      fs.symlinkSync(fs.realpathSync(path.join(PEERS, name)), this.path(`bin/${name}`));
+    const PATH = [this.path("bin"), path.dirname(BINARY), "/usr/bin", "/bin"].join(path.delimiter);
+    const variables = {
+      HOME: this.root,
+      TOKEN_HARNESS_HOME: this.path("state"),
+      TMPDIR: this.path("tmp"),
+      PATH,
+      TZ: "UTC",
+    };
+    this.options = { cwd: this.path("project"), env: variables };
+    /** @type {(() => Promise<unknown>)[]} */
+    this.stops = [];
+    scope.after(async () => {
+      await Promise.all(this.stops.map((stop) => stop()));
+      fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
+    });
+  }
+
+  /** @param {string} relative */
+  path(relative) {
+    return path.join(this.root, relative);
+  }
+
+  /** @param {string} relative @param {string} content */
+  write(relative, content) {
+    fs.mkdirSync(path.dirname(this.path(relative)), { recursive: true });
+    fs.writeFileSync(this.path(relative), content);
+  }
+
+  /** @param {string} relative */
+  read(relative) {
+    return fs.readFileSync(this.path(relative), "utf8");
+  }
+
+  /** @param {string} program @param {string[]} words */
+  run(program, ...words) {
+    return execFileSync(program, words, { ...this.options, encoding: "utf8" });
+  }
+
+  /** The `data` of a command that must succeed. @param {string[]} words */
+  data(...words) {
+    return JSON.parse(this.run(BINARY, ...words, "--json")).data;
+  }
+
+  /** Starts the app. @param {string[]} flags */
+  async serve(...flags) {
+    const server = spawn(BINARY, ["ui", "--no-open", ...flags], {
+      ...this.options,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    const ended = once(server, "exit");
+    const stop = () => {
+      server.kill("SIGINT");
+      return ended;
+    };
+    this.stops.push(stop);
+    for await (const url of createInterface(server.stdout)) return { url, stop };
+    throw new Error("The app printed no address.");
+  }
+}
+
+export function launch() {
+  const folders = (env.PATH ?? "").split(path.delimiter);
+  const executablePath = folders.map((folder) => path.join(folder, "chromium")).find(fs.existsSync);
+  assert.ok(executablePath, "chromium is not on PATH: run .ci/install");
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** Opens the app and waits for its first refresh. @param {Browser} browser @param {string} url @param {BrowserContextOptions} [options] */
+export async function open(browser, url, options) {
+  const context = await browser.newContext({ viewport: { width: 1360, height: 900 }, ...options });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const page = await context.newPage();
+  /** Console errors, and requests to anything but the app. @type {string[]} */
+  const faults = [];
+  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(String(error)));
+  page.on(
+    "request",
+    (request) =>
+      new URL(request.url()).origin !== new URL(url).origin && faults.push(request.url()),
+  );
+  await page.goto(url);
+  await settled(page);
+  return { page, faults };
+}
+
+/** Waits until nothing is being read or drawn. @param {Page} page */
+export async function settled(page) {
+  await page.locator('body[data-state="idle"]:not(:has([aria-busy="true"]))').waitFor();
+}
+
+/** Clicks a link or button by its exact name. @param {Page} page @param {string} name @param {string} [within] A selector. */
+export async function click(page, name, within = "body") {
+  const [area, named] = [page.locator(within), { name, exact: true }];
+  await area.getByRole("button", named).or(area.getByRole("link", named)).first().click();
+  await settled(page);
+}
+
+/** @param {Page} page @param {string} name */
+export function visit(page, name) {
+  return click(page, name, "#nav");
+}
+
+/** @param {Page} page @param {string} selector @param {string} expected */
+export async function assertShows(page, selector, expected) {
+  const text = await page.locator(selector).first().innerText();
+  assert.ok(text.includes(expected), `Expected "${expected}" in ${selector}:\n${text}`);
+}
+
+/** No serious axe-core finding, and nothing wider than the window. @param {Page} page */
+export async function assertAccessible(page) {
+  await page.evaluate(axe.source);
+  /** @type {axe.AxeResults["violations"]} */
+  const violations = await page.evaluate(
+    "axe.run({ resultTypes: ['violations'] }).then((it) => it.violations)",
+  );
+  const serious = violations.filter((it) => it.impact === "serious" || it.impact === "critical");
+  assert.deepEqual(
+    serious.flatMap((it) => it.nodes.map((node) => `${it.id}: ${node.html}`)),
+    [],
+    page.url(),
+  );
+  assert.ok(
+    await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
+    `${page.url()} overflows`,
+  );
+}
