@@ -11,7 +11,7 @@ use super::{Decision, Ruling, Side};
 use crate::advice::TaskClass;
 use crate::stats::rounded;
 
-/// Every split is tried, and this many tasks have at most 26⁴ of them.
+/// Bounds the search for the best split.
 pub const MOST_TASKS: u32 = 100;
 
 type Counts = PerClass<u32>;
@@ -112,21 +112,19 @@ fn less(all: Counts, part: Counts) -> Counts {
 /// The tasks to move: the fewest, then with the lowest peak, then the easiest.
 fn best_split(all: Counts, here: &Room, there: &Room) -> Option<Counts> {
     let mut best: Option<((u32, f64, Counts), Counts)> = None;
-    for split in 0..all.iter().map(|count| count + 1).product() {
-        let mut digits: u32 = split;
-        let moved = all.map(|count| {
-            let digit = digits % (count + 1);
-            digits /= count + 1;
-            digit
-        });
-        let total = moved.iter().sum();
-        if best.is_some_and(|((fewest, ..), _)| fewest < total) {
-            continue;
-        }
+    let [mechanicals, standards, hards, criticals] = all;
+    let choices: Vec<_> = (0..=mechanicals).collect();
+    let harder = (0..=standards).flat_map(|standard| (0..=hards).map(move |hard| (standard, hard)));
+    let harder = harder.flat_map(|both| (0..=criticals).map(move |critical| (both, critical)));
+    for ((standard, hard), critical) in harder {
+        // Moving more mechanical tasks than it takes for the rest to fit is never better.
+        let moving = |mechanical| [mechanical, standard, hard, critical];
+        let overflows = |count: &u32| here.peak(less(all, moving(*count))).is_none();
+        let Some(&mechanical) = choices.get(choices.partition_point(overflows)) else { continue };
+        let (moved, total) = (moving(mechanical), mechanical + standard + hard + critical);
         let Some((stays, goes)) = here.peak(less(all, moved)).zip(there.peak(moved)) else {
             continue;
         };
-        let [mechanical, standard, hard, critical] = moved;
         let rank = (total, stays.max(goes), [critical, hard, standard, mechanical]);
         if best.is_none_or(|(best_rank, _)| rank < best_rank) {
             best = Some((rank, moved));
