@@ -3,6 +3,7 @@
 //! `cargo bench` runs every job; `cargo bench -- history savings` runs those. `--large` adds the
 //! inputs of ten times the usual size, which need 12 GB of disk. `.ci/install` provides the peers.
 
+mod app;
 mod bench;
 mod doctor;
 mod evidence;
@@ -22,6 +23,7 @@ const JOBS: &[(&str, Job)] = &[
     ("history", history::run),
     ("savings", savings::run),
     ("insights", insights::run),
+    ("app", app::run),
     ("statusline", statusline::run),
     ("doctor", doctor::run),
     ("evidence", evidence::run),

@@ -12,6 +12,7 @@ use crate::optimizers::rtk::Rtk;
 use crate::report::Books;
 
 pub mod history;
+mod live;
 mod paired;
 pub mod rtk;
 pub mod stack;
@@ -28,6 +29,7 @@ const STEPS: &[fn(&Host) -> Result<()>] = &[
     allowance::context,
     work::write,
     paired::write,
+    live::write,
 ];
 
 /// Turns `host` into a fresh sample home, which lasts as long as the returned directory. It has no

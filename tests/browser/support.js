@@ -7,6 +7,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { createInterface } from "node:readline";
+import { after, afterEach } from "node:test";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 
@@ -14,7 +15,7 @@ import { chromium } from "playwright-core";
 /** @typedef {{ after: (cleanUp: () => unknown) => void }} Scope */
 
 const { env } = process;
-export const REPOSITORY = path.resolve(import.meta.dirname, "../..");
+const REPOSITORY = path.resolve(import.meta.dirname, "../..");
 const BINARY = env.TOKEN_HARNESS_BINARY ?? path.join(REPOSITORY, "target/debug/token-harness");
 const CACHE = env.XDG_CACHE_HOME ?? path.join(os.homedir(), ".cache");
 const PEERS = path.join(env.TOKEN_HARNESS_PEERS ?? path.join(CACHE, "token-harness-peers"), "bin");
@@ -37,6 +38,7 @@ export class Home {
       TMPDIR: this.path("tmp"),
       PATH,
       TZ: "UTC",
+      RTK_TELEMETRY_DISABLED: "1",
     };
     this.options = { cwd: this.path("project"), env: variables };
     /** @type {(() => Promise<unknown>)[]} */
@@ -73,12 +75,9 @@ export class Home {
     return JSON.parse(this.run(BINARY, ...words, "--json")).data;
   }
 
-  /** Starts the app. @param {string[]} flags */
-  async serve(...flags) {
-    const server = spawn(BINARY, ["ui", "--no-open", ...flags], {
-      ...this.options,
-      stdio: ["ignore", "pipe", "ignore"],
-    });
+  /** Starts a server that prints its address, and stops it with the home. @param {string} program @param {string[]} words */
+  async start(program, ...words) {
+    const server = spawn(program, words, { ...this.options, stdio: ["pipe", "pipe", "ignore"] });
     const ended = once(server, "exit");
     const stop = () => {
       server.kill("SIGINT");
@@ -86,8 +85,36 @@ export class Home {
     };
     this.stops.push(stop);
     for await (const url of createInterface(server.stdout)) return { url, stop };
-    throw new Error("The app printed no address.");
+    throw new Error(`${program} printed no address.`);
   }
+
+  /** @param {string[]} flags */
+  serve(...flags) {
+    return this.start(BINARY, "ui", "--no-open", ...flags);
+  }
+
+  /** Points `claude` at a scripted model, and gives the flags of a run that calls `git status`. */
+  async scriptedClaude() {
+    const { url } = await this.start(path.join(path.dirname(BINARY), "examples/scripted_model"));
+    Object.assign(this.options.env, {
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: "sk-ant-scripted",
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
+      // Whatever it still wants from the internet ends at the scripted model.
+      HTTPS_PROXY: url,
+      NO_PROXY: "127.0.0.1",
+    });
+    return "-p Check --permission-mode dontAsk --allowedTools Bash </dev/null";
+  }
+}
+
+/** A browser for all the tests of a file. */
+export async function sharedBrowser() {
+  const browser = await launch();
+  after(() => browser.close());
+  afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
+  return browser;
 }
 
 export function launch() {

@@ -1,6 +1,7 @@
 //! All integration tests, in one binary so that they link once. Those marked `#[ignore]` need the
 //! real clients or a browser; `.ci/run` installs these and runs them.
 
+mod app;
 mod budget;
 mod bundle;
 mod clients;

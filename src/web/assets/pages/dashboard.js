@@ -179,13 +179,24 @@ function activeCard({ pairs, problems }) {
   );
 }
 
-async function topInsight() {
-  const [advice] = (await get("insights", FILTERS)).advice;
-  if (advice) return item(advice.title, advice.evidence, adviceLink(advice));
+/** The first advice that still applies, or else the costliest tool. @param {Dashboard} report */
+async function topInsight({ pairs }) {
+  const {
+    advice,
+    tools: [tool],
+  } = await get("insights", FILTERS);
+  const hasOptimizer = pairs.some((pair) => pair.wiredBy);
+  const first = advice.find((it) => !(hasOptimizer && it.code === "try-optimizer"));
+  if (first) return item(first.title, first.evidence, adviceLink(first));
+  if (tool)
+    return item(
+      `${tool.name} is your costliest tool`,
+      `Its results are an estimated ${percent(tool.percent)} of your cost.`,
+    );
   return h(
     "p",
     "muted",
-    isPending("tools") ? "Reading tool calls…" : "No waste stands out in the last 30 days.",
+    isPending("tools") ? "Reading tool calls…" : "Nothing stands out in the last 30 days.",
   );
 }
 
@@ -214,7 +225,7 @@ export async function dashboard() {
         h(
           "div",
           "items",
-          later("insight", topInsight()),
+          later("insight", topInsight(report)),
           recommendation && item(prose(recommendation.action), recommendation.evidence[0]),
         ),
       ),

@@ -4,6 +4,7 @@ import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, moment, words } from "../lib/format.js";
 import { machine as app } from "../lib/machine.js";
+import { isPending } from "../lib/refresh.js";
 import { here, navigate } from "../lib/router.js";
 import { eventTable } from "../parts/events.js";
 import { filtersOf, periodPicker } from "../parts/period.js";
@@ -14,7 +15,12 @@ import { backLink, card, empty, facts, notice, pageHead, select } from "../parts
 
 /** @param {Verification | null} chain */
 function chainStatus(chain) {
-  if (!chain) return notice("info", { message: "Checking the chain…" });
+  if (!chain && isPending("chain")) return notice("info", { message: "Checking the chain…" });
+  if (!chain)
+    return notice("bad", {
+      message: "The chain could not be checked.",
+      remediation: "Run `token-harness log verify`.",
+    });
   if (chain.problem) {
     const remediation =
       "Restore the file, or run `token-harness log recover` to go on from the last sound event.";

@@ -18,6 +18,7 @@ import { barList } from "../parts/charts.js";
 import { attempt } from "../parts/dialog.js";
 import { eventTable, evidence } from "../parts/events.js";
 import { icon } from "../parts/icons.js";
+import { liveCard } from "../parts/live.js";
 import { campaignIntervals, effectStats, testedName } from "../parts/paired.js";
 import { agentPicker, filtersOf, periodName, periodPicker } from "../parts/period.js";
 import { figures, table } from "../parts/table.js";
@@ -105,7 +106,7 @@ function providerCard(savings) {
     h(
       "div",
       "grid halves top",
-      h("div", "stack tight", h("h3", "eyebrow", "Credited"), details),
+      h("div", "stack tight", h("h3", "eyebrow", "What is credited"), details),
       excluded.length > 0 &&
         h(
           "div",
@@ -215,6 +216,7 @@ export async function results(params) {
     ),
     savings.providers.length > 0 ? savings.providers.map(providerCard) : h("div", "card", nothing),
     pairedResults(savings),
+    savings.live.map(liveCard),
     tasksCard(savings),
     recent.events.length > 0 &&
       card(

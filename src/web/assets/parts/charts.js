@@ -17,12 +17,12 @@ export function swatch(index) {
   return h("span", `swatch series-${index}`);
 }
 
-/** @param {string[]} names */
-export function legend(names) {
+/** @param {string[]} names @param {number[]} [series] */
+export function legend(names, series = [...names.keys()]) {
   return h(
     "div",
     "legend",
-    names.map((name, index) => h("span", {}, swatch(index), name)),
+    names.map((name, index) => h("span", {}, swatch(series[index]), name)),
   );
 }
 

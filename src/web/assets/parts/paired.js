@@ -52,7 +52,7 @@ function claimStat({ label, format, unit, needs }, claim, href) {
     });
   }
   const { state, savedPerTask: saved, pairs } = claim;
-  const range = `${span(saved, format)}${unit} saved a task, in ${count(pairs, "pair")}`;
+  const range = `${span(saved, format)}${unit} saved a task over ${count(pairs, "pair")}`;
   if (state === "inconclusive")
     return stat({ label, value: "Inconclusive", isWord: true, note: range, href });
   if (state !== "measured")

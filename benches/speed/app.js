@@ -1,0 +1,55 @@
+// Times the Dashboard and each read route of the app at the given address, as rows of the table.
+
+import { launch, open, settled } from "../../tests/browser/support.js";
+
+const RUNS = 11;
+const url = process.argv[2];
+const { origin, hash } = new URL(url);
+
+/** @param {string} job @param {() => Promise<number>} measure */
+async function row(job, measure) {
+  const times = [];
+  for (let run = 0; run < RUNS; run++) times.push(await measure());
+  const median = times.sort((a, b) => a - b)[Math.floor(RUNS / 2)];
+  console.log(`| ${job} | ${median.toFixed(1)} ms | | | | |`);
+}
+
+/** @param {string} route */
+async function read(route) {
+  const start = performance.now();
+  const headers = { "x-token-harness-token": hash.replace("#token=", "") };
+  const response = await fetch(`${origin}/api/${route}`, { headers });
+  const text = await response.text();
+  if (!response.ok) throw new Error(`${route}: ${text}`);
+  return { millis: performance.now() - start, data: JSON.parse(text).data };
+}
+
+/** Runs in the page: notes the first frame that holds the Dashboard's figures. */
+function markFigures() {
+  if (document.querySelector(".figures")) performance.mark("figures");
+  else requestAnimationFrame(markFigures);
+}
+
+const browser = await launch();
+const { page } = await open(browser, url);
+await page.addInitScript(`(${markFigures})()`);
+await row("App: from the request to the Dashboard's figures, 1 GB", async () => {
+  await page.reload();
+  await settled(page);
+  return page.evaluate(() => performance.getEntriesByName("figures")[0].startTime);
+});
+await browser.close();
+
+const [session] = (await read("history?by=session")).data.rows;
+const routes = [
+  ...["dashboard", "setup", "savings", "matrix", "candidates", "work", "log", "chain"],
+  ...["day", "model", "project", "session"].map((by) => `history?by=${by}`),
+  ...["history?since=30d", "insights?since=30d", "insights", `insights?session=${session.key}`],
+  ...["savings?explain=true", "log?text=absent", "event?seq=9"],
+];
+for (const route of routes) {
+  await row(
+    `App: \`/api/${route.replace(session.key, "ID")}\`, 1 GB`,
+    async () => (await read(route)).millis,
+  );
+}
