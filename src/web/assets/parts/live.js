@@ -85,7 +85,7 @@ function verdict(claim) {
   const share = (/** @type {number} */ millionths) => percent(millionths / 10_000);
   const figure =
     ratio &&
-    ` ${arm} used ${share(ratio.estimate)} of ${comparator}'s ${words(measure).toLowerCase()} (${share(ratio.lower)} to ${share(ratio.upper)}).`;
+    ` ${arm} used ${share(ratio.estimate)} of ${comparator}'s ${words(measure).toLowerCase()} (${share(ratio.lower)} to ${share(ratio.upper)}); the claim was under ${share(claim.marginMillionths)}.`;
   const others = otherAttempts.map((it) => `${it.campaign} (${it.outcome ?? "never audited"})`);
   const tone = /** @type {const} */ ({
     confirmed: "good",

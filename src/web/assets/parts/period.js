@@ -38,12 +38,13 @@ function dateRange(since, until) {
   const input = (/** @type {string} */ label, /** @type {string} */ value) =>
     h("input", { type: "date", "aria-label": label, value, required: true });
   const [from, to] = [input("From", since), input("To", until)];
-  const apply = () =>
-    from.value &&
-    to.value &&
-    from.value <= to.value &&
-    navigate(here({ since: from.value, until: to.value }));
-  return h("div", { class: "row", onchange: apply }, from, to);
+  /** @param {Event} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const [first, last] = [from.value, to.value].sort();
+    navigate(here({ since: first, until: last }));
+  };
+  return h("form", { class: "row", onsubmit }, from, to, h("button", "button", "Show"));
 }
 
 /** @param {Params} params */

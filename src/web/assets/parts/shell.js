@@ -2,12 +2,12 @@
 
 import { Refusal } from "../lib/api.js";
 import { h, replace, slot } from "../lib/dom.js";
-import { bytes } from "../lib/format.js";
+import { bytes, count } from "../lib/format.js";
 import { machine } from "../lib/machine.js";
 import { refresh, status, updates } from "../lib/refresh.js";
 import { meter } from "./charts.js";
 import { icon } from "./icons.js";
-import { badge, button, failure, notice, pageHead } from "./ui.js";
+import { badge, button, disclosure, failure, finding, notice, pageHead } from "./ui.js";
 
 /** @import { Activity } from "#api" */
 
@@ -48,11 +48,19 @@ function importProgress({ pending, importedBytes, totalBytes }) {
 function banners() {
   const { activity, lost, outdated } = status;
   if (lost) return failure(lost);
+  const problems = activity?.problems ?? [];
+  const warnings = problems.filter((it) => it.severity !== "error");
   return [
     activity && importProgress(activity),
     outdated &&
       notice("info", { message: "Checking again. Until then, this is the previous state." }),
-    activity?.problems.map((it) => notice(it.severity === "error" ? "bad" : "warn", it)),
+    problems.map((it) => it.severity === "error" && notice("bad", it)),
+    warnings.length > 0 &&
+      disclosure(
+        "warnings",
+        `${count(warnings.length, "warning")} while reading this machine`,
+        warnings.map((it) => finding("warn", it)),
+      ),
   ];
 }
 
@@ -80,6 +88,7 @@ export function drawShell(routes) {
     const fresh = h("div", {}, banners());
     if (fresh.textContent !== slot("banners").textContent)
       replace(slot("banners"), [...fresh.childNodes]);
+    slot("banners").classList.toggle("pinned", Boolean(status.lost));
     const isBusy = !status.lost && Boolean(status.activity?.pending.length);
     document.body.dataset.state = isBusy ? "refreshing" : "idle";
   });

@@ -1,7 +1,8 @@
 // The state of tools and of their connections, in words.
 
+import { h } from "../lib/dom.js";
 import { fromNow } from "../lib/format.js";
-import { badge, finding } from "./ui.js";
+import { badge, command, finding } from "./ui.js";
 
 /** @import { Check, Pair, Tool } from "#api" */
 /** @import { Tone } from "./ui.js" */
@@ -24,6 +25,14 @@ export function checkLine(check) {
 /** @param {Tool | null} tool */
 export function isPresent(tool) {
   return tool !== null && tool.state !== "absent";
+}
+
+/** A tool's hint is a command, which another source may follow. @param {Tool | null} tool */
+export function installHint(tool) {
+  const [line, other] = tool?.install?.split(", or ") ?? [];
+  return (
+    line && h("div", "stack tight", command(line), other && h("p", "muted small", `Or: ${other}`))
+  );
 }
 
 /** @param {Tool} tool */

@@ -3,8 +3,8 @@
 import { h, prose } from "../../lib/dom.js";
 import { title } from "../../lib/format.js";
 import { gauges } from "../../parts/allowance.js";
-import { isPresent, toolBadge } from "../../parts/stack.js";
-import { card, command } from "../../parts/ui.js";
+import { installHint, isPresent, toolBadge } from "../../parts/stack.js";
+import { card } from "../../parts/ui.js";
 
 /** @import { Dashboard, HarnessState, Setup } from "#api" */
 
@@ -17,11 +17,7 @@ function agentCard(agent, { pairs }, { advice }) {
     aside: tool && toolBadge(tool),
   };
   if (!isPresent(tool))
-    return card(
-      head,
-      h("p", "muted", "Install it, then refresh."),
-      tool?.install && command(tool.install),
-    );
+    return card(head, h("p", "muted", "Install it, then refresh."), installHint(tool));
   const connected = pairs
     .filter((pair) => pair.harness === harness && pair.wiredBy)
     .map((pair) => title(pair.provider));

@@ -3,8 +3,15 @@
 import { h, prose } from "../../lib/dom.js";
 import { title } from "../../lib/format.js";
 import { changeButton, resultAt } from "../../parts/change.js";
-import { checkLine, isPresent, pairBadge, pairReason, toolBadge } from "../../parts/stack.js";
-import { badge, card, command, disclosure, item } from "../../parts/ui.js";
+import {
+  checkLine,
+  installHint,
+  isPresent,
+  pairBadge,
+  pairReason,
+  toolBadge,
+} from "../../parts/stack.js";
+import { badge, card, disclosure, item } from "../../parts/ui.js";
 
 /** @import { Pair, Setup, StackView, Tool } from "#api" */
 
@@ -39,7 +46,7 @@ function optimizerCard(tool, stack, { owned }) {
     return card(
       head,
       h("p", "muted", "Install it yourself, then refresh. token-harness connects it."),
-      tool.install && command(tool.install),
+      installHint(tool),
     );
   }
   const isFirst = stack.fingerprint.length === 0;
