@@ -75,7 +75,8 @@ test("review, apply, verify, a benchmark pair and undo", async (t) => {
   await assertShows(page, "#page", "Pair 2 of 8");
   const [pair] = home.data("benchmark-matrix").pairs;
   assert.equal(pair.optimized.activation, "verified");
-  await assertShows(page, "table", `${pair.percentSaved.toFixed(1)}%`);
+  assert.ok(pair.baseline.usage.requests > 0 && pair.optimized.usage.requests > 0);
+  await assertShows(page, "table", pair.benchmarkId);
 
   await visit(page, "Setup");
   await click(page, "Verify");

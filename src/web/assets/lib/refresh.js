@@ -16,6 +16,7 @@ export const updates = new EventTarget();
 
 let drawnRevision = -1;
 let timer = 0;
+let refreshesAsked = 0;
 
 /** Whether a stage has yet to end for the first or latest time. @param {Activity["pending"][number]} stage */
 export function isPending(stage) {
@@ -25,7 +26,10 @@ export function isPending(stage) {
 /** @param {"activity" | "refresh"} route */
 async function ask(route) {
   try {
+    const asked = route === "refresh" ? ++refreshesAsked : refreshesAsked;
     const activity = await get(route);
+    // An answer from before the latest Refresh would call it finished.
+    if (asked !== refreshesAsked) return;
     Object.assign(status, { activity, lost: null });
     if (route === "refresh" && drawnRevision < 0) drawnRevision = activity.revision;
     const isTyping = document.activeElement?.matches("#page input");

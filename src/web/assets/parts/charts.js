@@ -4,7 +4,7 @@ import { h, replace, svg } from "../lib/dom.js";
 
 /** @import { Child } from "../lib/dom.js" */
 /** @typedef {(value: number) => string} Format */
-/** @typedef {{ label: string, values: number[], href?: string }} Stack */
+/** @typedef {{ label: string, values: number[], open: () => unknown }} Stack A click opens it; a table has the same links. */
 
 /** A share from 0 to 1, as a bar. @param {number} share @param {Child} [marks] */
 export function meter(share, kind = "", marks = null) {
@@ -98,10 +98,10 @@ export function columns(name, series, stacks, format) {
   const sums = stacks.map(({ values }) => values.reduce((sum, value) => sum + value, 0));
   const ticks = ticksTo(Math.max(...sums));
   const top = ticks[ticks.length - 1];
-  const column = (/** @type {Stack} */ { values, href }) =>
+  const column = (/** @type {Stack} */ { values, open }) =>
     h(
-      href ? "a" : "div",
-      { class: "column", href, tabindex: href && -1, "aria-hidden": "true" },
+      "div",
+      { class: "column", onclick: open },
       values.map(
         (value, index) =>
           value > 0 && h("span", { class: `series-${index}`, vars: { share: value / top } }),

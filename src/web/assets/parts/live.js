@@ -69,11 +69,7 @@ function outcome({ kind, difference, percent: change, pairCount }) {
 /** @param {LiveResult["claim"]} claim */
 function verdict(claim) {
   if (!claim)
-    return h(
-      "p",
-      "muted small",
-      "This is a screen. Only a confirmation with a frozen protocol can support a claim.",
-    );
+    return h("p", "muted small", "Only a confirmation with a frozen protocol can support a claim.");
   const {
     arm,
     comparator,

@@ -20,6 +20,7 @@ import {
 } from "../lib/format.js";
 import { machine, now } from "../lib/machine.js";
 import { isPending } from "../lib/refresh.js";
+import { navigate } from "../lib/router.js";
 import { columns, legend } from "./charts.js";
 
 import { figures } from "./table.js";
@@ -74,7 +75,7 @@ export function dailyChart(agents, { label, of, format }, filters) {
   const stacks = calendar(active[0].report, used).map((key) => ({
     label: day(key),
     values: values.map((days) => days.get(key) ?? 0),
-    href: address("/usage", { ...filters, since: key, until: key, by: "session" }),
+    open: () => navigate(address("/usage", { ...filters, since: key, until: key, by: "session" })),
   }));
   const names = active.map(({ harness }) => title(harness));
   return [
