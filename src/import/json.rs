@@ -65,6 +65,10 @@ impl<'de> Visitor<'de> for TextVisitor {
         Ok(Some(text.to_owned().into()))
     }
 
+    fn visit_string<E>(self, text: String) -> Result<Self::Value, E> {
+        Ok(Some(text.into()))
+    }
+
     absent!(visit_bool: bool, visit_u64: u64, visit_i64: i64, visit_f64: f64);
 
     fn visit_unit<E>(self) -> Result<Self::Value, E> {

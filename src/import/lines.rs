@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
+use memchr::memmem::Finder;
 use projections::store::hash64;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
@@ -70,10 +71,28 @@ pub fn parse<'a, T: Deserialize<'a>>(
     }
 }
 
-/// Checking a line's UTF-8 in one go is faster than checking each key and value.
 pub fn from_line<'a, T: Deserialize<'a>>(line: &'a [u8]) -> serde_json::Result<T> {
-    simdutf8::basic::from_utf8(line)
-        .map_or_else(|_| serde_json::from_slice(line), serde_json::from_str)
+    super::skim::from_slice(line).or_else(|_| serde_json::from_slice(line))
+}
+
+/// Whether one of `marks` is in the first bytes of a line, where a log says what kind of line it is.
+pub fn opens_with(line: &[u8], marks: &[Finder<'_>]) -> bool {
+    mentions(&line[..line.len().min(200)], marks)
+}
+
+/// Searchers for [`opens_with`] and [`mentions`], built once.
+macro_rules! marks {
+    ($($mark:literal),+) => {{
+        static MARKS: std::sync::LazyLock<Vec<memchr::memmem::Finder<'static>>> =
+            std::sync::LazyLock::new(|| vec![$(memchr::memmem::Finder::new($mark)),+]);
+        &MARKS[..]
+    }};
+}
+pub(crate) use marks;
+
+/// Whether one of `marks` is anywhere in a line.
+pub fn mentions(line: &[u8], marks: &[Finder<'_>]) -> bool {
+    marks.iter().any(|mark| mark.find(line).is_some())
 }
 
 fn is_json(line: &[u8]) -> bool {

@@ -23,6 +23,7 @@ pub mod bins;
 pub mod json;
 pub mod lines;
 pub mod reductions;
+pub mod skim;
 pub mod source;
 pub mod tools;
 pub mod usage;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use projections::ids::Provider;
-use projections::insights::{Tool, ToolKind};
+use projections::insights::{Name, Tool, ToolKind};
 use serde::Deserialize;
 
 use crate::optimizers::OPTIMIZERS;
@@ -33,18 +33,17 @@ fn listed(list: &[String], word: &str) -> bool {
 
 /// A shell tool's call, under the first program that does something.
 pub fn shell_tool(name: &str, command: &str) -> Tool {
-    let mut simple_commands = command.lines().take(4).flat_map(simple_commands);
-    let (program, subcommand) = simple_commands.find_map(|words| program_of(&words)).unzip();
-    let is_in = |list| program.as_deref().is_some_and(|program| listed(list, program));
+    let (program, subcommand) = command.lines().take(4).find_map(program_in).unzip();
+    let is_in = |list| program.as_ref().is_some_and(|program| listed(list, program.as_str()));
     let kind = if is_in(&KNOWN.readers) || is_in(&KNOWN.searchers) {
         ToolKind::ShellReading
     } else {
         ToolKind::Shell
     };
     Tool {
-        name: name.to_owned(),
+        name: name.into(),
         kind,
-        target: program.filter(|it| !it.is_empty()),
+        target: program.filter(|it| !it.as_str().is_empty()),
         subcommand: subcommand.flatten(),
     }
 }
@@ -52,43 +51,38 @@ pub fn shell_tool(name: &str, command: &str) -> Tool {
 /// Whether a call only printed a file.
 pub fn prints_a_file(tool: &Tool) -> bool {
     tool.kind == ToolKind::ShellReading
-        && tool.target.as_deref().is_some_and(|program| listed(&KNOWN.readers, program))
+        && tool.target.as_ref().is_some_and(|program| listed(&KNOWN.readers, program.as_str()))
 }
 
-fn simple_commands(line: &str) -> Vec<Vec<String>> {
-    let mut commands = vec![Vec::new()];
-    for word in shlex::Shlex::new(line).take(24) {
-        let ends = word.ends_with(';') || matches!(word.as_str(), "&&" | "||" | "|");
-        commands
-            .last_mut()
-            .into_iter()
-            .for_each(|words| words.push(word.trim_matches(['(', ')', ';', '&', '|']).to_owned()));
-        commands.extend(ends.then(Vec::new));
-    }
-    commands
+fn program_in(line: &str) -> Option<(Name, Option<Name>)> {
+    let words: Vec<_> = shlex::Shlex::new(line).take(16).collect();
+    let ends_command =
+        |word: &String| word.ends_with(';') || matches!(word.as_str(), "&&" | "||" | "|");
+    words.split_inclusive(ends_command).find_map(program_of)
 }
 
 /// The program and subcommand. A first word that is no plain name gives an empty program.
-fn program_of(words: &[String]) -> Option<(String, Option<String>)> {
-    let is_prefix = |word: &&String| {
+fn program_of(words: &[String]) -> Option<(Name, Option<Name>)> {
+    let is_prefix = |word: &&str| {
         word.is_empty()
             || word.contains('=')
             || listed(&KNOWN.wrappers, word)
             || word.starts_with(|c: char| c.is_ascii_digit())
     };
-    let mut words = words.iter().skip_while(is_prefix);
+    let mut words =
+        words.iter().map(|word| word.trim_matches(['(', ')', ';', '&', '|'])).skip_while(is_prefix);
     let first = words.next().filter(|word| !listed(&KNOWN.preludes, word))?;
     let program = first.rsplit(['/', '\\']).next().unwrap_or_default();
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "._+-".contains(c);
     if program.len() > LONGEST_PROGRAM || program.starts_with('-') || !program.chars().all(is_plain)
     {
-        return Some((String::new(), None));
+        return Some((Name::new(""), None));
     }
     let subcommand = KNOWN
         .subcommands
         .get(program)
         .and_then(|known| words.take(5).find(|word| listed(known, word)));
-    Some((program.to_owned(), subcommand.cloned()))
+    Some((program.into(), subcommand.map(Into::into)))
 }
 
 /// The optimizer that turned what the model asked for into what ran.
@@ -121,7 +115,10 @@ mod tests {
         ] {
             let tool = shell_tool("Bash", command);
             assert_eq!(
-                Vec::from_iter([tool.target, tool.subcommand].into_iter().flatten()).join(" "),
+                Vec::from_iter(
+                    [tool.target, tool.subcommand].into_iter().flatten().map(|it| it.to_string())
+                )
+                .join(" "),
                 expected,
                 "{command}"
             );

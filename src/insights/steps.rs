@@ -12,6 +12,7 @@ use serde::de::{self, Deserializer, Visitor};
 use serde::{Deserialize, Serialize};
 
 use crate::agents::usage::FoundUsage;
+use crate::import::skim;
 
 /// A shorter result is not worth calling a repeat.
 const SHORTEST_REREAD: usize = 256;
@@ -21,8 +22,39 @@ const MOST_PENDING: usize = 256;
 /// Text in a log, or a list of blocks of type `B`. Its bytes are not checked: a client that cuts a
 /// result can leave half a character.
 pub enum Content<'a, B> {
-    Text(Cow<'a, [u8]>),
+    Text(Written<'a>),
     Blocks(Vec<B>),
+}
+
+/// A string of a log. Most are only measured, so they are not decoded until they are read.
+pub enum Written<'a> {
+    Escaped(&'a [u8]),
+    Decoded(Vec<u8>),
+}
+
+impl Written<'_> {
+    /// The UTF-8 bytes that it stands for.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Escaped(text) => skim::decoded_length(text),
+            Self::Decoded(text) => text.len(),
+        }
+    }
+
+    /// Good for comparing, and for a start that has no escape.
+    pub fn raw(&self) -> &[u8] {
+        match self {
+            Self::Escaped(text) => text,
+            Self::Decoded(text) => text,
+        }
+    }
+
+    pub fn decoded(&self) -> Cow<'_, [u8]> {
+        match self {
+            Self::Escaped(text) => skim::decode(text).into(),
+            Self::Decoded(text) => text.into(),
+        }
+    }
 }
 
 impl<B> Default for Content<'_, B> {
@@ -47,11 +79,11 @@ impl<'de: 'a, 'a, B: Deserialize<'de>> Visitor<'de> for ContentVisitor<'a, B> {
     }
 
     fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
-        Ok(Content::Text(bytes.into()))
+        Ok(Content::Text(Written::Escaped(bytes)))
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-        Ok(Content::Text(bytes.to_vec().into()))
+        Ok(Content::Text(Written::Decoded(bytes.to_vec())))
     }
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
@@ -69,20 +101,16 @@ pub struct TextBlock<'a> {
 /// Text, whole or in blocks.
 pub type Prose<'a> = Content<'a, TextBlock<'a>>;
 
-impl<B> Content<'_, B> {
-    pub fn text(&self) -> &[u8] {
-        match self {
-            Self::Text(text) => text,
-            Self::Blocks(_) => &[],
-        }
+impl<'a, B> Content<'a, B> {
+    pub fn text(&self) -> Option<&Written<'a>> {
+        if let Self::Text(text) = self { Some(text) } else { None }
     }
 }
 
-impl Prose<'_> {
-    pub fn pieces(&self) -> impl Iterator<Item = &[u8]> {
+impl<'a> Prose<'a> {
+    pub fn pieces(&self) -> impl Iterator<Item = &Written<'a>> {
         let blocks = if let Self::Blocks(blocks) = self { &blocks[..] } else { &[] };
-        let texts = blocks.iter().filter_map(|block| block.text.as_ref()).map(Content::text);
-        [self.text()].into_iter().chain(texts).filter(|text| !text.is_empty())
+        self.text().into_iter().chain(blocks.iter().filter_map(|block| block.text.as_ref()?.text()))
     }
 }
 
@@ -112,9 +140,9 @@ impl Call {
     pub fn new(name: &str, kind: ToolKind, target: Option<&str>) -> Self {
         Self {
             tool: Tool {
-                name: name.to_owned(),
+                name: name.into(),
                 kind,
-                target: target.map(str::to_owned),
+                target: target.map(Into::into),
                 subcommand: None,
             },
             read: None,
@@ -147,9 +175,17 @@ pub struct Recorder {
     announced: BTreeSet<u64>,
 }
 
+/// Encodes a value, without allocating if it is small.
+fn with_encoded<T>(value: &impl Serialize, then: impl FnOnce(&[u8]) -> T) -> T {
+    match postcard::to_slice(value, &mut [0; 128]) {
+        Ok(bytes) => then(bytes),
+        Err(_) => then(&postcard::to_stdvec(value).unwrap_or_default()),
+    }
+}
+
 /// Numbers a name the same way in every read.
 fn number<T: Serialize>(names: &mut BTreeMap<u32, T>, name: T) -> u32 {
-    let number = fast_hash(&postcard::to_stdvec(&name).unwrap_or_default()) as u32;
+    let number = with_encoded(&name, fast_hash) as u32;
     names.entry(number).or_insert(name);
     number
 }
@@ -191,7 +227,7 @@ impl Recorder {
             id: setting.model.clone(),
             tier: setting.tier,
             us_only: setting.us_only,
-            effort: effort.map(str::to_owned),
+            effort: effort.map(Into::into),
         };
         let counts = [
             tokens.input,

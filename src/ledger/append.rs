@@ -3,7 +3,7 @@
 use projections::catalog::Kind;
 use projections::chain::{Head, link};
 use projections::event::{Event, Header, Privacy};
-use projections::ids::{Digest, Origin, Seq};
+use projections::ids::{Digest, Origin, Seq, Timestamp};
 use serde::Serialize;
 
 use super::{Ledger, damage, rows};
@@ -17,28 +17,48 @@ struct WithNonce<'a, E> {
     nonce: String,
 }
 
+/// An event's stored body, and its header but for its place in the chain.
+fn encode<E: Event>(event: &E, origin: &Origin, at: Timestamp) -> Result<(Header, String)> {
+    debug_assert!(Kind::named(E::KIND).is_some(), "`{}` is not in the catalog", E::KIND);
+    let body = match E::PRIVACY {
+        Privacy::Shareable => serde_json::to_string(event)?,
+        Privacy::Private => {
+            serde_json::to_string(&WithNonce { event, nonce: random::hex::<16>() })?
+        }
+    };
+    let header = Header {
+        origin: origin.clone(),
+        seq: 0,
+        at,
+        kind: E::KIND.to_owned(),
+        version: E::VERSION,
+        subject: event.subject(),
+        day: event.day(),
+        body_hash: Digest::of(&body),
+        hash: Digest::default(),
+    };
+    Ok((header, body))
+}
+
 impl Ledger {
     /// Appends an event. Outside [`Ledger::write`], it is on disk when this returns.
     pub fn append<E: Event>(&self, event: &E) -> Result<Seq> {
-        debug_assert!(Kind::named(E::KIND).is_some(), "`{}` is not in the catalog", E::KIND);
-        let body = match E::PRIVACY {
-            Privacy::Shareable => serde_json::to_string(event)?,
-            Privacy::Private => {
-                serde_json::to_string(&WithNonce { event, nonce: random::hex::<16>() })?
-            }
-        };
-        let header = Header {
-            origin: self.origin.clone(),
-            seq: 0,
-            at: self.host.now(),
-            kind: E::KIND.to_owned(),
-            version: E::VERSION,
-            subject: event.subject(),
-            day: event.day(),
-            body_hash: Digest::of(&body),
-            hash: Digest::default(),
-        };
+        let (header, body) = encode(event, &self.origin, self.host.now())?;
         self.chain_on(header, &body)
+    }
+
+    /// Appends large events, encoding the next ones on another thread meanwhile.
+    pub(super) fn append_all<E: Event + Send>(&self, events: Vec<E>) -> Result<()> {
+        let (origin, at) = (&self.origin, self.host.now());
+        let (sender, encoded) = std::sync::mpsc::sync_channel(8);
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                events.into_iter().all(|event| sender.send(encode(&event, origin, at)).is_ok())
+            });
+            encoded.into_iter().try_for_each(|event| {
+                event.and_then(|(header, body)| self.chain_on(header, &body)).map(drop)
+            })
+        })
     }
 
     fn chain_on(&self, mut header: Header, body: &str) -> Result<Seq> {

@@ -137,11 +137,10 @@ impl Ledger {
         self.write(|| {
             let mut cache = self.local_view().refresh(fold)?;
             fold.apply(&mut cache, &mut batch)?;
-            let mut records = 0;
-            for (_, event) in batch.into_iter().filter(|(_, event)| event.records() > 0) {
-                records += event.records();
-                self.append(&event)?;
-            }
+            let fresh: Vec<_> =
+                batch.into_iter().map(|it| it.1).filter(|event| event.records() > 0).collect();
+            let records = fresh.iter().map(Bulk::records).sum();
+            self.append_all(fresh)?;
             cache.mark(self.newest_row(fold.kind())?)?;
             Ok(records)
         })

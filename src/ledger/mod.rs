@@ -208,7 +208,7 @@ fn create(path: &Path, identity: &Identity) -> Result<()> {
     let draft = draft.map_err(|error| files::naming(path, error))?;
     let db = Connection::open(draft.path())?;
     db.execute_batch(&format!(
-        "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+        "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
          PRAGMA user_version = {FORMAT}; BEGIN; {} COMMIT;",
         include_str!("schema.sql")
     ))?;

@@ -6,6 +6,7 @@ use projections::usage::history::By;
 use proptest::prelude::*;
 use serde_json::json;
 use token_harness::import::lines::LONGEST_LINE;
+use token_harness::import::skim;
 use token_harness::sample::history::{Spec, Truth, write};
 
 use crate::logs::{TRANSCRIPT, lines, reply};
@@ -70,6 +71,45 @@ proptest! {
         pieces.books().rebuild().unwrap();
         prop_assert_eq!(&reports(&pieces), &expected);
         prop_assert_eq!(pieces.events(), events);
+    }
+}
+
+fn any_json() -> impl Strategy<Value = serde_json::Value> {
+    let text = || r#"[a-c"\\\n\x01é😀{}\[\],: u]{0,90}"#;
+    let number =
+        prop_oneof![any::<u32>().prop_map(|it| json!(it)), (-1e9..1e9f64).prop_map(|it| json!(it))];
+    let leaf = prop_oneof![
+        Just(json!(null)),
+        any::<bool>().prop_map(|it| json!(it)),
+        number,
+        text().prop_map(|it| json!(it))
+    ];
+    leaf.prop_recursive(4, 24, 5, move |inner| {
+        let list = prop::collection::vec(inner.clone(), 0..5).prop_map(|it| json!(it));
+        prop_oneof![list, prop::collection::btree_map(text(), inner, 0..5).prop_map(|it| json!(it))]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+    })]
+
+    #[test]
+    fn the_fast_reader_agrees_with_serde_json(skipped in any_json(), kept in any_json(), cut in any::<prop::sample::Index>()) {
+        #[derive(serde::Deserialize)]
+        struct Row {
+            b: serde_json::Value,
+        }
+        let row = json!({"a": skipped, "b": kept, "c": skipped});
+        for line in [format!("{row}"), format!("{row:#}")].map(String::into_bytes) {
+            prop_assert_eq!(&skim::from_slice::<Row>(&line).unwrap().b, &kept);
+            prop_assert!(skim::from_slice::<Row>(&line[..cut.index(line.len())]).is_err());
+        }
+        if let Some(text) = kept.as_str() {
+            let written = kept.to_string();
+            prop_assert_eq!(skim::decoded_length(&written.as_bytes()[1..written.len() - 1]), text.len());
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::tally::Tally;
+use super::tally::{Account, Tally};
 use super::{Cost, Extension, Insights, Load, MissCause, ToolKind};
 use crate::savings::Class;
 
@@ -61,12 +61,16 @@ pub struct Advice {
 pub(super) fn ceilings(tally: &Tally, whole: Load) -> Vec<Ceiling> {
     let ceiling = |reach: &'static Reach| {
         let mut load: Load = tally
-            .tools
-            .values()
+            .tools()
+            .iter()
             .filter(|it| reach.reach.contains(&it.0.kind))
             .map(|it| it.1.load)
             .sum();
-        load += if reach.conversation { tally.conversation } else { Load::default() };
+        load += if reach.conversation {
+            tally.calls(Account::CONVERSATION).load
+        } else {
+            Load::default()
+        };
         load += if reach.mcp_listings {
             tally.listings_of(Extension::McpServer)
         } else {

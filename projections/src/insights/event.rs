@@ -11,6 +11,11 @@ use crate::ids::{Harness, Millis, ModelId, Provider, SaltedId, SessionId};
 use crate::store::Bulk;
 use crate::usage::Tier;
 
+crate::text_id! {
+    /// The name of a tool, program, server, skill or setting.
+    Name
+}
+
 /// New steps of one agent and one UTC day. It is private because it names tools and programs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolsImported {
@@ -99,17 +104,17 @@ pub struct Model {
     pub id: Option<ModelId>,
     pub tier: Tier,
     pub us_only: bool,
-    pub effort: Option<String>,
+    pub effort: Option<Name>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Tool {
     /// As the model called it.
-    pub name: String,
+    pub name: Name,
     pub kind: ToolKind,
     /// The program, MCP server, skill or type of subagent.
-    pub target: Option<String>,
-    pub subcommand: Option<String>,
+    pub target: Option<Name>,
+    pub subcommand: Option<Name>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -10,7 +10,7 @@ mod tally;
 
 pub use advice::{Advice, Ceiling};
 pub use event::{
-    Entry, Extension, Model, Step, ThreadInfo, ThreadSteps, Tool, ToolKind, ToolsImported,
+    Entry, Extension, Model, Name, Step, ThreadInfo, ThreadSteps, Tool, ToolKind, ToolsImported,
 };
 pub use fold::ToolFold;
 pub use report::*;

@@ -4,8 +4,8 @@
 //! a running sum of the price of one old token makes that one subtraction per item, not a walk over
 //! the requests.
 
-use chrono::{NaiveDate, TimeDelta};
-use rustc_hash::{FxHashMap, FxHashSet};
+use chrono::TimeDelta;
+use rustc_hash::FxHashSet;
 
 use super::tally::{Account, Load, Tally};
 use super::{BYTES_PER_TOKEN, Entry, MissCause, Model, Point, Step, ThreadSteps};
@@ -17,13 +17,6 @@ use crate::usage::Tokens;
 pub(super) const OVERSIZED_BYTES: u64 = 20_000;
 /// A miss is expensive from this many tokens, if they are also a fifth of what could have been read.
 pub(super) const EXPENSIVE_MISS: u64 = 5_000;
-
-/// Text in the context, and the running price at the moment that it was last settled.
-#[derive(Clone, Copy, Default)]
-struct Holding {
-    tokens: f64,
-    since: Load,
-}
 
 /// Text that has entered since the last request. A `shadow` repeats text that is counted elsewhere.
 struct Arrival {
@@ -43,14 +36,22 @@ struct Previous {
 /// Dollars for one token of each class, in the order of a [`Step::Request`].
 type Rates = Option<[f64; 5]>;
 
+/// The rates last looked up, and the requests that they are good for.
+struct Tariff {
+    model: u32,
+    day: i64,
+    prompts: std::ops::RangeInclusive<u64>,
+    rates: Rates,
+}
+
 pub(super) struct Replay<'a> {
     thread: &'a ThreadSteps,
     harness: Harness,
     prices: &'a Prices,
     tally: &'a mut Tally,
-    /// The rates last used, with their model, day and whether they are for long prompts.
-    rates: Option<((u32, NaiveDate, bool), Rates)>,
-    held: FxHashMap<Account, Holding>,
+    rates: Option<Tariff>,
+    /// The accounts with text in the context.
+    held: Vec<Account>,
     arrivals: Vec<Arrival>,
     /// What one token has cost, had it been carried from the start.
     running: Load,
@@ -65,16 +66,15 @@ impl<'a> Replay<'a> {
         prices: &'a Prices,
         tally: &'a mut Tally,
     ) -> Self {
-        let (held, running) = (FxHashMap::default(), Load::default());
         Self {
             thread,
             harness,
             prices,
             tally,
             rates: None,
-            held,
+            held: Vec::new(),
             arrivals: Vec::new(),
-            running,
+            running: Load::default(),
             previous: None,
             compacted: false,
         }
@@ -92,35 +92,36 @@ impl<'a> Replay<'a> {
                     self.result(*at, *tool, *bytes, shadow, counts);
                 }
                 Step::Extra(tool, bytes) => {
-                    self.tally.used(
+                    let account = self.tally.tool(
                         self.harness,
                         self.thread,
                         *tool,
                         counts.then_some((0, *bytes)),
                     );
-                    self.arrive(Account::Tool(*tool), None, *bytes);
+                    self.arrive(account, None, *bytes);
                 }
-                Step::Prompt(bytes) => self.arrive(Account::Conversation, None, *bytes),
+                Step::Prompt(bytes) => self.arrive(Account::CONVERSATION, None, *bytes),
                 Step::Loaded(kind, name, bytes) => {
                     let account = self.tally.loaded(self.harness, *kind, name, *bytes);
-                    self.hold(account, *bytes as f64 / BYTES_PER_TOKEN);
+                    self.hold(account, *bytes as f64 / BYTES_PER_TOKEN, Load::default());
                 }
                 Step::Shell(rewriter) if counts => self.tally.shell(*at, rewriter.is_some()),
                 Step::Compaction => self.compacted = true,
                 Step::Shell(_) | Step::Covered => {}
             }
         }
-        self.scale(|_| 0.0);
+        self.keep(0.0, 0.0);
     }
 
     fn result(&mut self, at: Millis, tool: u32, bytes: u64, shadow: Option<Account>, counts: bool) {
-        self.tally.used(self.harness, self.thread, tool, counts.then_some((1, bytes)));
+        let account =
+            self.tally.tool(self.harness, self.thread, tool, counts.then_some((1, bytes)));
         let oversized = || {
             (counts && bytes >= OVERSIZED_BYTES)
                 .then(|| self.tally.oversized(self.thread, at, tool, bytes))
         };
         let shadow = shadow.or_else(oversized);
-        self.arrive(Account::Tool(tool), shadow, bytes);
+        self.arrive(account, shadow, bytes);
     }
 
     fn arrive(&mut self, account: Account, shadow: Option<Account>, bytes: u64) {
@@ -179,7 +180,7 @@ impl<'a> Replay<'a> {
         self.previous = Some(Previous { at, model, prompt: tokens.prompt(), long_lived });
         self.compacted = false;
         self.arrivals.push(Arrival {
-            account: Account::Conversation,
+            account: Account::CONVERSATION,
             shadow: None,
             tokens: output as f64,
         });
@@ -188,24 +189,17 @@ impl<'a> Replay<'a> {
     /// Drops from the context what can no longer be in it, and returns how many tokens are new.
     fn make_room(&mut self, prompt: f64) -> f64 {
         let before = self.previous.map_or(0.0, |it| it.prompt as f64);
-        let held =
-            |account| self.held.get(&account).map_or(0.0, |holding: &Holding| holding.tokens);
-        let fixed = held(Account::Fixed);
+        let fixed = self.tally.book(Account::FIXED).held;
+        let fixed_kept = fixed.min(prompt) / fixed.max(1.0);
         if self.previous.is_some() && (self.compacted || prompt < before / 2.0) {
-            let kept = fixed.min(prompt) / fixed.max(1.0);
-            self.scale(|account| if account.is_fixed() { kept } else { 0.0 });
+            self.keep(fixed_kept, 0.0);
             // What follows the fixed context now is the summary.
             self.arrivals =
-                vec![Arrival { account: Account::Conversation, shadow: None, tokens: prompt }];
+                vec![Arrival { account: Account::CONVERSATION, shadow: None, tokens: prompt }];
             return prompt - fixed.min(prompt);
         }
         if prompt < before {
-            let kept = ((prompt - fixed) / (before - fixed).max(1.0)).max(0.0);
-            self.scale(
-                |account| {
-                    if account.is_fixed() { prompt.min(fixed) / fixed.max(1.0) } else { kept }
-                },
-            );
+            self.keep(fixed_kept, ((prompt - fixed) / (before - fixed).max(1.0)).max(0.0));
         }
         (prompt - before).max(0.0)
     }
@@ -215,29 +209,33 @@ impl<'a> Replay<'a> {
         let mut arrivals = std::mem::take(&mut self.arrivals);
         let estimated: f64 = arrivals.iter().map(|arrival| arrival.tokens).sum();
         let fit = if estimated > growth { growth / estimated } else { 1.0 };
-        let rest = if self.previous.is_none() { Account::Fixed } else { Account::Unexplained };
-        let shares = arrivals.drain(..).flat_map(|it| {
-            [Some(it.account), it.shadow].into_iter().flatten().map(move |to| (to, it.tokens * fit))
-        });
-        for (account, tokens) in shares.chain([(rest, growth - estimated * fit)]) {
-            self.tally.charge(account, price * tokens);
-            self.hold(account, tokens);
+        let rest = if self.previous.is_none() { Account::FIXED } else { Account::UNEXPLAINED };
+        for Arrival { account, shadow, tokens } in arrivals.drain(..) {
+            self.hold(account, tokens * fit, price);
+            shadow.into_iter().for_each(|shadow| self.hold(shadow, tokens * fit, price));
         }
+        self.hold(rest, (growth - estimated * fit).max(0.0), price);
         self.arrivals = arrivals;
     }
 
-    fn hold(&mut self, account: Account, tokens: f64) {
-        let holding = self.held.entry(account).or_default();
-        self.tally.charge(account, (self.running - holding.since) * holding.tokens);
-        *holding = Holding { tokens: holding.tokens + tokens, since: self.running };
+    /// Adds text to the context, at `price` a token for this request.
+    fn hold(&mut self, account: Account, tokens: f64, price: Load) {
+        let book = self.tally.book(account);
+        book.settle(self.running);
+        book.calls.load += price * tokens;
+        if book.held == 0.0 && tokens > 0.0 {
+            self.held.push(account);
+        }
+        book.held += tokens;
     }
 
-    /// Charges each account for its time so far, and keeps a share of its tokens.
-    fn scale(&mut self, kept: impl Fn(Account) -> f64) {
-        self.held.retain(|account, holding| {
-            self.tally.charge(*account, (self.running - holding.since) * holding.tokens);
-            *holding = Holding { tokens: holding.tokens * kept(*account), since: self.running };
-            holding.tokens > 0.0
+    /// Charges each account for its time so far, and keeps a share of the fixed text and of the rest.
+    fn keep(&mut self, fixed: f64, rest: f64) {
+        self.held.retain(|account| {
+            let book = self.tally.book(*account);
+            book.settle(self.running);
+            book.held *= if book.fixed { fixed } else { rest };
+            book.held > 0.0
         });
     }
 
@@ -261,28 +259,32 @@ impl<'a> Replay<'a> {
     }
 
     fn rates(&mut self, model: u32, at: Millis, prompt: u64) -> Rates {
-        let (settings, day) = (self.thread.models.get(&model)?, at.day());
-        let rate = self.prices.rate(settings.id.as_ref()?.as_str(), day)?;
-        let key =
-            (model, day, rate.long_context.is_some_and(|long| prompt > u64::from(long.above)));
-        if self.rates.is_none_or(|last| last.0 != key) {
-            const MILLION: u64 = 1_000_000;
-            let class = |set: fn(&mut Tokens) -> &mut u64| {
-                let mut tokens = Tokens::default();
-                *set(&mut tokens) = MILLION;
-                rate.cost(tokens, prompt, settings.tier, settings.us_only)
-                    .map(|cost| cost.usd() / MILLION as f64)
-            };
-            let others = [
-                class(|it| &mut it.cache_read),
-                class(|it| &mut it.cache_write_5m),
-                class(|it| &mut it.cache_write_1h),
-            ];
-            let [read, short, long] = others.map(Option::unwrap_or_default);
-            let rates = class(|it| &mut it.input).zip(class(|it| &mut it.output));
-            self.rates =
-                Some((key, rates.map(|(input, output)| [input, read, short, long, output])));
+        let day = at.get() / 86_400_000;
+        let applies =
+            |it: &Tariff| (it.model, it.day) == (model, day) && it.prompts.contains(&prompt);
+        if let Some(tariff) = self.rates.as_ref().filter(|it| applies(it)) {
+            return tariff.rates;
         }
-        self.rates?.1
+        let settings = self.thread.models.get(&model)?;
+        let rate = self.prices.rate(settings.id.as_ref()?.as_str(), at.day())?;
+        const MILLION: u64 = 1_000_000;
+        let class = |set: fn(&mut Tokens) -> &mut u64| {
+            let mut tokens = Tokens::default();
+            *set(&mut tokens) = MILLION;
+            rate.cost(tokens, prompt, settings.tier, settings.us_only)
+                .map(|cost| cost.usd() / MILLION as f64)
+        };
+        let others = [
+            class(|it| &mut it.cache_read),
+            class(|it| &mut it.cache_write_5m),
+            class(|it| &mut it.cache_write_1h),
+        ];
+        let [read, short, long] = others.map(Option::unwrap_or_default);
+        let rates = class(|it| &mut it.input).zip(class(|it| &mut it.output));
+        let rates = rates.map(|(input, output)| [input, read, short, long, output]);
+        let threshold = rate.long_context.map_or(u64::MAX, |long| u64::from(long.above));
+        let prompts = if prompt > threshold { threshold + 1..=u64::MAX } else { 0..=threshold };
+        self.rates = Some(Tariff { model, day, prompts, rates });
+        rates
     }
 }

@@ -1,5 +1,6 @@
 //! Adds up the replayed threads into the report.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{AddAssign, Mul, Sub};
 
@@ -8,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::fold::{SPANS, Span, THREADS};
 use super::replay::Replay;
 use super::report::*;
-use super::{Extension, ThreadSteps, Tool, ToolFold, ToolKind, advice};
+use super::{Extension, Name, ThreadSteps, Tool, ToolFold, ToolKind, advice};
 use crate::ids::{Harness, Millis, SessionId};
 use crate::log::Fault;
 use crate::prices::Prices;
@@ -57,22 +58,32 @@ impl std::iter::Sum for Load {
     }
 }
 
-/// What a share of the cost is booked to. The last three repeat a part of the others.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Account {
-    Fixed,
-    Conversation,
-    Unexplained,
-    Tool(u32),
-    Reread(usize),
-    Oversized(usize),
-    Listing(usize),
-}
+/// What a share of the cost is booked to: a position in [`Tally::books`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Account(usize);
 
 impl Account {
-    /// Whether it survives compaction.
-    pub fn is_fixed(self) -> bool {
-        matches!(self, Self::Fixed | Self::Listing(_))
+    pub const FIXED: Self = Self(0);
+    pub const CONVERSATION: Self = Self(1);
+    pub const UNEXPLAINED: Self = Self(2);
+}
+
+/// One account: what it has cost, and what it has in the context of the thread being replayed.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Book {
+    pub calls: Calls,
+    /// Whether its text survives compaction.
+    pub fixed: bool,
+    pub held: f64,
+    /// The thread's running price when `held` was last paid for.
+    pub since: Load,
+}
+
+impl Book {
+    /// Charges for the held text up to now.
+    pub fn settle(&mut self, running: Load) {
+        self.calls.load += (running - self.since) * self.held;
+        self.since = running;
     }
 }
 
@@ -83,24 +94,27 @@ pub(super) struct Calls {
     pub load: Load,
 }
 
-type ExtensionId = (Harness, Extension, String);
-/// The cases of one kind of waste, each with its cost.
-type Cases<T> = Vec<(T, Load)>;
+impl Calls {
+    fn add(&mut self, calls: u64, bytes: u64) {
+        (self.calls, self.bytes) = (self.calls + calls, self.bytes + bytes);
+    }
+}
 
+type ExtensionId = (Harness, Extension, String);
+
+/// Rereads, oversized results and listings have accounts that repeat a part of the others.
 #[derive(Default)]
 pub(super) struct Tally {
-    fixed: Load,
-    pub conversation: Load,
+    books: Vec<Book>,
     output: Load,
-    pub tools: FxHashMap<u32, (Tool, Calls)>,
+    tools: FxHashMap<u32, (Tool, Account)>,
     subagents: BTreeMap<String, Calls>,
-    misses: Cases<(Millis, SessionId, MissCause, u64)>,
-    rereads: Cases<(Option<String>, SessionId, Calls)>,
-    /// This thread's entries in `rereads`, by file.
-    reread_files: FxHashMap<Option<u32>, usize>,
-    oversized: Cases<(Millis, SessionId, u32, u64)>,
-    listing_ids: FxHashMap<ExtensionId, usize>,
-    listings: Vec<Calls>,
+    misses: Vec<(Case<(MissCause, u64)>, Load)>,
+    rereads: Vec<((Option<String>, SessionId), Account)>,
+    /// This thread's accounts of rereads, by file.
+    reread_files: FxHashMap<Option<u32>, Account>,
+    oversized: Vec<(Case<(u32, u64)>, Account)>,
+    listings: BTreeMap<ExtensionId, Account>,
     used: BTreeSet<ExtensionId>,
     /// This thread's shell commands: when, and whether rewritten.
     shell: Vec<(Millis, bool)>,
@@ -108,52 +122,79 @@ pub(super) struct Tally {
     pub timeline: Option<Vec<Point>>,
 }
 
+/// Something that happened at one moment of a session.
+type Case<T> = (Millis, SessionId, T);
+
+fn open(books: &mut Vec<Book>, fixed: bool) -> Account {
+    books.push(Book { fixed, ..Book::default() });
+    Account(books.len() - 1)
+}
+
 impl Tally {
-    pub fn charge(&mut self, account: Account, load: Load) {
-        match account {
-            Account::Fixed => self.fixed += load,
-            Account::Conversation => self.conversation += load,
-            // It is whatever the other accounts leave of the total.
-            Account::Unexplained => {}
-            Account::Tool(tool) => {
-                self.tools.get_mut(&tool).into_iter().for_each(|it| it.1.load += load)
-            }
-            Account::Reread(index) => self.rereads[index].1 += load,
-            Account::Oversized(index) => self.oversized[index].1 += load,
-            Account::Listing(index) => self.listings[index].load += load,
-        }
+    fn new(with_timeline: bool) -> Self {
+        let books = [true, false, false].map(|fixed| Book { fixed, ..Book::default() }).into();
+        Self { books, timeline: with_timeline.then(Vec::new), ..Self::default() }
     }
 
-    /// Notes a tool's result, and if it counts, its calls and bytes.
-    pub fn used(
+    pub fn book(&mut self, account: Account) -> &mut Book {
+        &mut self.books[account.0]
+    }
+
+    pub fn calls(&self, account: Account) -> Calls {
+        self.books[account.0].calls
+    }
+
+    /// Each tool that was called, or whose results were carried, in a fixed order.
+    pub fn tools(&self) -> Vec<(&Tool, Calls)> {
+        let mut tools: Vec<_> =
+            self.tools.values().map(|(tool, account)| (tool, self.calls(*account))).collect();
+        tools.retain(|(_, calls)| calls.calls + calls.bytes > 0 || calls.load.tokens > 0.0);
+        tools.sort_by_key(|(tool, _)| (&tool.name, &tool.target, &tool.subcommand));
+        tools
+    }
+
+    /// A tool's account, with the calls and bytes added if they count.
+    pub fn tool(
         &mut self,
         harness: Harness,
         thread: &ThreadSteps,
         id: u32,
         counted: Option<(u64, u64)>,
-    ) {
-        let Some(tool) = thread.tools.get(&id) else { return };
-        let (_, calls) = self.tools.entry(id).or_insert_with(|| (tool.clone(), Calls::default()));
-        let Some((count, bytes)) = counted else { return };
-        (calls.calls, calls.bytes) = (calls.calls + count, calls.bytes + bytes);
-        let extension = match tool.kind {
-            ToolKind::Mcp => Extension::McpServer,
-            ToolKind::Skill => Extension::Skill,
-            _ => return,
+    ) -> Account {
+        let (tool, account) = match self.tools.entry(id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => match thread.tools.get(&id) {
+                Some(tool) => new.insert((tool.clone(), open(&mut self.books, false))),
+                None => return Account::UNEXPLAINED,
+            },
         };
-        self.used.extend(tool.target.clone().map(|name| (harness, extension, name)));
+        if let Some((calls, bytes)) = counted {
+            self.books[account.0].calls.add(calls, bytes);
+            let extension = match tool.kind {
+                ToolKind::Mcp => Some(Extension::McpServer),
+                ToolKind::Skill => Some(Extension::Skill),
+                _ => None,
+            };
+            self.used.extend(
+                extension
+                    .zip(tool.target.as_ref())
+                    .map(|(kind, name)| (harness, kind, name.to_string())),
+            );
+        }
+        *account
     }
 
     pub fn reread(&mut self, thread: &ThreadSteps, file: Option<u32>, bytes: u64) -> Account {
-        let index = *self.reread_files.entry(file).or_insert(self.rereads.len());
-        if index == self.rereads.len() {
-            let name = file.and_then(|file| thread.files.get(&file).cloned());
-            self.rereads
-                .push(((name, thread.info.session.clone(), Calls::default()), Load::default()));
-        }
-        let calls = &mut self.rereads[index].0.2;
-        (calls.calls, calls.bytes) = (calls.calls + 1, calls.bytes + bytes);
-        Account::Reread(index)
+        let account = *self.reread_files.entry(file).or_insert_with(|| {
+            let (name, account) = (
+                file.and_then(|file| thread.files.get(&file).cloned()),
+                open(&mut self.books, false),
+            );
+            self.rereads.push(((name, thread.info.session.clone()), account));
+            account
+        });
+        self.book(account).calls.add(1, bytes);
+        account
     }
 
     pub fn oversized(
@@ -163,19 +204,19 @@ impl Tally {
         tool: u32,
         bytes: u64,
     ) -> Account {
-        self.oversized.push(((at, thread.info.session.clone(), tool, bytes), Load::default()));
-        Account::Oversized(self.oversized.len() - 1)
+        let account = open(&mut self.books, false);
+        self.oversized.push(((at, thread.info.session.clone(), (tool, bytes)), account));
+        account
     }
 
     pub fn loaded(&mut self, harness: Harness, kind: Extension, name: &str, bytes: u64) -> Account {
-        let index = *self
-            .listing_ids
+        let account = *self
+            .listings
             .entry((harness, kind, name.to_owned()))
-            .or_insert(self.listings.len());
-        self.listings.resize(self.listings.len().max(index + 1), Calls::default());
-        let listing = &mut self.listings[index];
+            .or_insert_with(|| open(&mut self.books, true));
+        let listing = &mut self.book(account).calls;
         (listing.calls, listing.bytes) = (listing.calls + 1, listing.bytes.max(bytes));
-        Account::Listing(index)
+        account
     }
 
     pub fn shell(&mut self, at: Millis, rewritten: bool) {
@@ -190,7 +231,7 @@ impl Tally {
         tokens: u64,
         extra: Load,
     ) {
-        self.misses.push(((at, thread.info.session.clone(), cause, tokens), extra));
+        self.misses.push(((at, thread.info.session.clone(), (cause, tokens)), extra));
     }
 
     pub fn request(&mut self, thread: &ThreadSteps, whole: Load, output: Load) {
@@ -215,10 +256,10 @@ impl Tally {
     }
 
     pub fn listings_of(&self, wanted: Extension) -> Load {
-        self.listing_ids
+        self.listings
             .iter()
             .filter(|(id, _)| id.1 == wanted)
-            .map(|(_, index)| self.listings[*index].load)
+            .map(|(_, account)| self.calls(*account).load)
             .sum()
     }
 }
@@ -245,7 +286,7 @@ pub fn insights(
     // Originals come before their copies.
     spans.sort_unstable_by_key(|(id, span)| (span.first, span.forked, span.steps, *id));
 
-    let mut tally = Tally { timeline: filter.session.is_some().then(Vec::new), ..Tally::default() };
+    let mut tally = Tally::new(filter.session.is_some());
     let mut seen = FxHashSet::with_capacity_and_hasher(
         spans.iter().map(|it| it.1.steps).sum(),
         Default::default(),
@@ -271,22 +312,21 @@ fn report(mut tally: Tally, mut sessions: History) -> Insights {
         tokens: sessions.totals.tokens.total() as f64,
     };
     let cost = |load| Cost::of(load, whole);
-    let mut tools: Vec<_> = tally
-        .tools
-        .values()
-        .filter(|(_, calls)| calls.calls + calls.bytes > 0 || calls.load.tokens > 0.0)
-        .collect();
-    tools.sort_by_key(|(tool, _)| (&tool.name, &tool.target, &tool.subcommand));
+    let timeline = tally.timeline.take();
+    let tools = tally.tools();
+    let load = |account| tally.calls(account).load;
     let rows = |name: &dyn Fn(&Tool) -> Option<String>| {
         tool_rows(tools.iter().filter_map(|(tool, calls)| Some((name(tool)?, *calls))), whole)
     };
     let target_of = |kinds: &'static [ToolKind]| {
-        move |tool: &Tool| tool.target.clone().filter(|_| kinds.contains(&tool.kind))
+        move |tool: &Tool| {
+            tool.target.as_ref().filter(|_| kinds.contains(&tool.kind)).map(Name::to_string)
+        }
     };
     let parts = [
         (PartKind::ToolResults, tools.iter().map(|(_, calls)| calls.load).sum()),
-        (PartKind::FixedContext, tally.fixed),
-        (PartKind::Conversation, tally.conversation),
+        (PartKind::FixedContext, load(Account::FIXED)),
+        (PartKind::Conversation, load(Account::CONVERSATION)),
         (PartKind::Output, tally.output),
     ];
     let rest = whole - parts.iter().map(|part| part.1).sum();
@@ -297,7 +337,7 @@ fn report(mut tally: Tally, mut sessions: History) -> Insights {
             .tools
             .get(&id)
             .map(|(tool, _)| [Some(&tool.name), tool.target.as_ref(), tool.subcommand.as_ref()]);
-        Vec::from_iter(tool.into_iter().flatten().flatten().map(String::as_str)).join(" ")
+        Vec::from_iter(tool.into_iter().flatten().flatten().map(Name::as_str)).join(" ")
     };
     sessions.rows.truncate(LISTED);
     let mut insights = Insights {
@@ -309,7 +349,7 @@ fn report(mut tally: Tally, mut sessions: History) -> Insights {
             .chain([unexplained])
             .map(|(part, load)| Part { part, cost: cost(load) })
             .collect(),
-        tools: rows(&|tool| Some(tool.name.clone())),
+        tools: rows(&|tool| Some(tool.name.to_string())),
         programs: rows(&target_of(&[ToolKind::Shell, ToolKind::ShellReading])),
         subcommands: rows(&|tool| {
             Some(format!("{} {}", tool.target.as_ref()?, tool.subcommand.as_ref()?))
@@ -323,9 +363,9 @@ fn report(mut tally: Tally, mut sessions: History) -> Insights {
         ),
         cache_misses: waste(
             &tally.misses,
+            |extra| Calls { calls: 1, bytes: 0, load: *extra },
             whole,
-            |_| 1,
-            |(at, session, cause, tokens), cost| CacheMiss {
+            |(at, session, (cause, tokens)), _, cost| CacheMiss {
                 at: at.timestamp(),
                 session: session.clone(),
                 cause: *cause,
@@ -335,9 +375,9 @@ fn report(mut tally: Tally, mut sessions: History) -> Insights {
         ),
         rereads: waste(
             &tally.rereads,
+            |account| tally.calls(*account),
             whole,
-            |it| it.2.calls,
-            |(file, session, calls), cost| Reread {
+            |(file, session), calls, cost| Reread {
                 file: file.clone(),
                 session: session.clone(),
                 repeats: calls.calls,
@@ -347,9 +387,9 @@ fn report(mut tally: Tally, mut sessions: History) -> Insights {
         ),
         oversized_results: waste(
             &tally.oversized,
+            |account| Calls { calls: 1, ..tally.calls(*account) },
             whole,
-            |_| 1,
-            |(at, session, tool, bytes), cost| Oversized {
+            |(at, session, (tool, bytes)), _, cost| Oversized {
                 at: at.timestamp(),
                 session: session.clone(),
                 tool: label(*tool),
@@ -366,7 +406,7 @@ fn report(mut tally: Tally, mut sessions: History) -> Insights {
             .map(|(harness, counts)| coverage(*harness, *counts))
             .collect(),
         advice: Vec::new(),
-        timeline: tally.timeline.take(),
+        timeline,
     };
     insights.timeline.iter_mut().for_each(|points| points.sort_by_key(|point| point.at));
     insights.advice = advice::advise(&insights);
@@ -386,7 +426,7 @@ fn tool_rows(calls: impl Iterator<Item = (String, Calls)>, whole: Load) -> Vec<T
     let mut by_name: BTreeMap<String, Calls> = BTreeMap::new();
     for (name, calls) in calls {
         let sum = by_name.entry(name).or_default();
-        (sum.calls, sum.bytes) = (sum.calls + calls.calls, sum.bytes + calls.bytes);
+        sum.add(calls.calls, calls.bytes);
         sum.load += calls.load;
     }
     let row = |(name, it): (_, Calls)| ToolRow {
@@ -400,27 +440,30 @@ fn tool_rows(calls: impl Iterator<Item = (String, Calls)>, whole: Load) -> Vec<T
     rows
 }
 
-fn waste<C, T>(
-    cases: &[(C, Load)],
+fn waste<C, A, T>(
+    cases: &[(C, A)],
+    calls_of: impl Fn(&A) -> Calls,
     whole: Load,
-    count: fn(&C) -> u64,
-    shown: impl Fn(&C, Cost) -> T,
+    shown: impl Fn(&C, Calls, Cost) -> T,
 ) -> Waste<T> {
+    let ranked = cases.iter().map(|(case, account)| (case, calls_of(account)));
     let mut ranked: Vec<_> =
-        cases.iter().map(|(case, load)| (case, Cost::of(*load, whole))).collect();
-    costliest_first(&mut ranked, |case| &case.1);
+        ranked.map(|(case, calls)| (case, calls, Cost::of(calls.load, whole))).collect();
+    costliest_first(&mut ranked, |case| &case.2);
     Waste {
-        count: cases.iter().map(|case| count(&case.0)).sum(),
-        cost: Cost::of(cases.iter().map(|case| case.1).sum(), whole),
-        worst: ranked.into_iter().take(LISTED).map(|(case, cost)| shown(case, cost)).collect(),
+        count: ranked.iter().map(|case| case.1.calls).sum(),
+        cost: Cost::of(ranked.iter().map(|case| case.1.load).sum(), whole),
+        worst: ranked
+            .into_iter()
+            .take(LISTED)
+            .map(|(case, calls, cost)| shown(case, calls, cost))
+            .collect(),
     }
 }
 
 fn unused(tally: &Tally, whole: Load) -> Vec<Unused> {
-    let idle: BTreeMap<_, _> =
-        tally.listing_ids.iter().filter(|(id, _)| !tally.used.contains(id)).collect();
-    let row = |((harness, kind, name), index): (&ExtensionId, &usize)| {
-        let Calls { calls: threads, bytes, load } = tally.listings[*index];
+    let row = |((harness, kind, name), account): (&ExtensionId, &Account)| {
+        let Calls { calls: threads, bytes, load } = tally.calls(*account);
         Unused {
             kind: *kind,
             name: name.clone(),
@@ -430,7 +473,8 @@ fn unused(tally: &Tally, whole: Load) -> Vec<Unused> {
             cost: Cost::of(load, whole),
         }
     };
-    let mut rows: Vec<_> = idle.into_iter().map(row).collect();
+    let mut rows: Vec<_> =
+        tally.listings.iter().filter(|(id, _)| !tally.used.contains(id)).map(row).collect();
     costliest_first(&mut rows, |row| &row.cost);
     rows
 }

@@ -1,5 +1,7 @@
 //! The stored form of usage. Bulk rows are JSON arrays, which halves the ledger's size.
 
+use std::borrow::Cow;
+
 use chrono::NaiveDate;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -112,7 +114,7 @@ impl Run {
 
 /// One request that has an id.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(from = "RequestRow")]
+#[serde(from = "RequestRow<'_>")]
 pub struct Request {
     pub id: SmolStr,
     pub at: Millis,
@@ -121,10 +123,10 @@ pub struct Request {
 
 /// `[id, time, input, cacheRead, cacheWrite5m, cacheWrite1h, output, webSearches]`
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct RequestRow(#[schemars(with = "String")] SmolStr, Millis, u64, u64, u64, u64, u64, u64);
+struct RequestRow<'a>(Cow<'a, str>, Millis, u64, u64, u64, u64, u64, u64);
 
-impl From<RequestRow> for Request {
-    fn from(row: RequestRow) -> Self {
+impl From<RequestRow<'_>> for Request {
+    fn from(row: RequestRow<'_>) -> Self {
         let RequestRow(
             id,
             at,
@@ -136,7 +138,7 @@ impl From<RequestRow> for Request {
             web_searches,
         ) = row;
         Self {
-            id,
+            id: id.into(),
             at,
             tokens: Tokens {
                 input,
@@ -150,12 +152,12 @@ impl From<RequestRow> for Request {
     }
 }
 
-impl From<&Request> for RequestRow {
-    fn from(Request { id, at, tokens }: &Request) -> Self {
+impl<'a> From<&'a Request> for RequestRow<'a> {
+    fn from(Request { id, at, tokens }: &'a Request) -> Self {
         let Tokens { input, cache_read, cache_write_5m, cache_write_1h, output, web_searches } =
             *tokens;
         Self(
-            id.clone(),
+            id.as_str().into(),
             *at,
             input,
             cache_read,

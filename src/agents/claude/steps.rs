@@ -12,10 +12,10 @@ use super::Claude;
 use super::usage::{Attachment, Row, Transcript, session_of};
 use crate::agents::steps::StepLogs;
 use crate::import::json::Text;
-use crate::import::lines::{self, Format, Unreadable};
+use crate::import::lines::{self, Format, Unreadable, marks, opens_with};
 use crate::import::{Source, Stop};
 use crate::insights::command::rewriter;
-use crate::insights::steps::{Call, Content, FoundSteps, Prose, Recorder, mcp_server};
+use crate::insights::steps::{Call, Content, FoundSteps, Prose, Recorder, Written, mcp_server};
 
 /// The skills that ship inside Claude Code 2.1.358. Nobody chose to load them.
 const BUILT_IN_SKILLS: [&str; 13] = [
@@ -112,10 +112,8 @@ impl Format for Steps {
 
     fn wants(line: &[u8]) -> bool {
         // Snapshots of the prompt are large, and hold nothing that the requests do not show.
-        let head = &line[..line.len().min(200)];
         !line.is_empty()
-            && !head.contains_str(r#""type":"api-request"#)
-            && !head.contains_str(r#""type":"prompt_snapshot""#)
+            && !opens_with(line, marks![r#""type":"api-request"#, r#""type":"prompt_snapshot""#])
     }
 
     fn read(
@@ -221,14 +219,17 @@ impl Steps {
 
     fn input(&mut self, block: &Block<'_>, found: &mut FoundSteps) {
         let Some(id) = block.tool_use_id.get() else {
-            return block.text.iter().for_each(|text| self.prompt(text.text(), found));
+            return block
+                .text
+                .iter()
+                .for_each(|text| text.pieces().for_each(|text| self.prompt(text, found)));
         };
         let pieces = || block.content.iter().flat_map(Prose::pieces);
         let kind = self.recorder.result(
             found,
             id,
-            pieces().map(<[u8]>::len).sum(),
-            pieces().next().unwrap_or_default(),
+            pieces().map(Written::size).sum(),
+            pieces().next().map_or(&[], Written::raw),
         );
         if matches!(kind, ToolKind::Shell | ToolKind::ShellReading) {
             // A hook's rewrite came earlier under the same id, and the fold keeps the first.
@@ -236,9 +237,10 @@ impl Steps {
         }
     }
 
-    fn prompt(&mut self, text: &[u8], found: &mut FoundSteps) {
+    fn prompt(&mut self, written: &Written<'_>, found: &mut FoundSteps) {
+        let text = written.raw();
         if let Some(skill) = self.skill.take_if(|_| text.starts_with(SKILL_TEXT)) {
-            return self.recorder.skill(found, &skill, text.len());
+            return self.recorder.skill(found, &skill, written.size());
         }
         if text.starts_with(b"<command-") {
             let name = text
@@ -246,7 +248,7 @@ impl Steps {
                 .and_then(|(_, rest)| rest.split_once_str("<"));
             self.skill = name.map(|(name, _)| name.to_str_lossy().into_owned());
         }
-        self.recorder.event(found, Step::Prompt(text.len() as u64));
+        self.recorder.event(found, Step::Prompt(written.size() as u64));
     }
 
     fn attachment<C>(

@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
 use projections::ids::{Digest, Millis, SessionId};
 use projections::usage::{Buckets, ClientTotal, Request, Tier, Tokens};
 use serde::de::IgnoredAny;
@@ -16,7 +14,7 @@ use crate::agents::Agent;
 use crate::agents::usage::{FoundUsage, Seen, UsageLogs, remember};
 use crate::host::Host;
 use crate::import::json::{Number, Text};
-use crate::import::lines::{self, Format, Unreadable};
+use crate::import::lines::{self, Format, Unreadable, marks, mentions, opens_with};
 use crate::import::{Source, Stop};
 
 impl UsageLogs for Claude {
@@ -80,7 +78,7 @@ pub(super) struct Message<'a, C> {
     pub id: Text<'a>,
     request_id: Text<'a>,
     model: Text<'a>,
-    usage: Option<Usage<'a>>,
+    usage: Option<Box<Usage<'a>>>,
     pub content: Option<C>,
 }
 
@@ -167,9 +165,7 @@ impl Format for Transcript {
 
     /// Every row that matters has a key that ends so. Inside a string the quote would be escaped.
     fn wants(line: &[u8]) -> bool {
-        static TOKENS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#"okens""#));
-        static CALL: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#""model_call""#));
-        TOKENS.find(line).is_some() || CALL.find(&line[..line.len().min(200)]).is_some()
+        mentions(line, marks![r#"okens""#]) || opens_with(line, marks![r#""model_call""#])
     }
 
     fn read(

@@ -13,10 +13,10 @@ use super::Codex;
 use super::usage::Rollout;
 use crate::agents::steps::StepLogs;
 use crate::import::json::Text;
-use crate::import::lines::{self, Format, Unreadable};
+use crate::import::lines::{self, Format, Unreadable, marks, opens_with};
 use crate::import::{Source, Stop};
 use crate::insights::command::rewriter;
-use crate::insights::steps::{Call, FoundSteps, Prose, Recorder, mcp_server};
+use crate::insights::steps::{Call, FoundSteps, Prose, Recorder, Written, mcp_server};
 
 impl StepLogs for Codex {
     fn read_steps(
@@ -99,7 +99,7 @@ impl Format for Steps {
     const OPENINGS: &'static [&'static str] = Rollout::OPENINGS;
 
     fn wants(line: &[u8]) -> bool {
-        !line.is_empty() && !line[..line.len().min(160)].contains_str(r#""type":"reasoning""#)
+        !line.is_empty() && !opens_with(line, marks![r#""payload":{"type":"reasoning""#])
     }
 
     fn read(
@@ -108,11 +108,9 @@ impl Format for Steps {
         source: &Source,
         found: &mut FoundSteps,
     ) -> Result<(), Unreadable> {
-        let head = &line[..line.len().min(100)];
-        let is_compaction = head.contains_str(r#""type":"compacted""#);
-        if Rollout::wants(line) && !is_compaction {
+        if Rollout::wants(line) {
             self.usage_line(line, source, found)?;
-            if head.contains_str("\"token_") {
+            if opens_with(line, marks![r#""type":"token_"#]) {
                 return Ok(());
             }
         }
@@ -132,7 +130,7 @@ impl Format for Steps {
                     .content
                     .iter()
                     .flat_map(Prose::pieces)
-                    .for_each(|text| self.message(text, from_user, found));
+                    .for_each(|text| self.message(&text.decoded(), from_user, found));
             }
             ("event_msg", "item_completed") => {
                 payload.item.iter().for_each(|item| self.completed(item, found))
@@ -237,10 +235,9 @@ impl Steps {
         let Some(id) = payload.call_id.get() else { return };
         let pieces = || payload.output.iter().flat_map(Prose::pieces);
         // The header before the output has an id and a duration.
-        let last = pieces().last().unwrap_or_default();
-        let body =
-            last[..last.len().min(200)].find("Output:\n").map_or(last, |start| &last[start..]);
-        self.recorder.result(found, id, pieces().map(<[u8]>::len).sum(), body);
+        let last = pieces().last().map_or(&[][..], Written::raw);
+        let body = last[..last.len().min(200)].find("Output:").map_or(last, |start| &last[start..]);
+        self.recorder.result(found, id, pieces().map(Written::size).sum(), body);
     }
 
     /// Only these items show a command as it ran, after any rewrite.

@@ -2,9 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
-use memchr::memmem::{self, Finder};
 use projections::ids::Millis;
 use projections::store::hash64;
 use projections::usage::{Count, Fork, Request, Tier, Tokens};
@@ -16,7 +14,7 @@ use crate::agents::Agent;
 use crate::agents::usage::{FoundUsage, Seen, UsageLogs, remember};
 use crate::host::Host;
 use crate::import::json::{Number, Text};
-use crate::import::lines::{self, Format, Unreadable};
+use crate::import::lines::{self, Format, Unreadable, marks, mentions, opens_with};
 use crate::import::{Source, Stop};
 use crate::insights::steps::FoundSteps;
 
@@ -45,7 +43,7 @@ struct Line<'a> {
     timestamp: Text<'a>,
     #[serde(rename = "type")]
     kind: Text<'a>,
-    payload: Payload<'a>,
+    payload: Box<Payload<'a>>,
 }
 
 /// The fields that we read, of all kinds of line together.
@@ -67,8 +65,8 @@ struct Payload<'a> {
     agent_role: Text<'a>,
     model: Text<'a>,
     response_id: Text<'a>,
-    usage: Option<Usage>,
-    info: Option<Info>,
+    usage: Option<Box<Usage>>,
+    info: Option<Box<Info>>,
     thread_settings: Option<Settings<'a>>,
 }
 
@@ -158,23 +156,18 @@ impl Format for Rollout {
     const OPENINGS: &'static [&'static str] = &[r#"{"timestamp""#];
 
     fn wants(line: &[u8]) -> bool {
-        static ITEM: LazyLock<Finder<'_>> =
-            LazyLock::new(|| Finder::new(r#""type":"response_item""#));
-        static KINDS: LazyLock<[Finder<'_>; 5]> = LazyLock::new(|| {
-            [
-                "\"token_",
-                "\"turn_context\"",
-                "\"task_started\"",
-                "\"thread_settings",
-                "\"session_meta\"",
-            ]
-            .map(memmem::Finder::new)
-        });
         // Conversation items are most of the bytes. Only a crash could have put a record after one.
-        if ITEM.find(&line[..line.len().min(100)]).is_some() {
-            return KINDS[0].find(line).is_some();
-        }
-        KINDS.iter().any(|kind| kind.find(line).is_some())
+        mentions(line, marks!["\"token_"])
+            || !opens_with(line, marks![r#""type":"response_item""#])
+                && mentions(
+                    line,
+                    marks![
+                        "\"turn_context\"",
+                        "\"task_started\"",
+                        "\"thread_settings",
+                        "\"session_meta\""
+                    ],
+                )
     }
 
     fn read(
@@ -285,7 +278,7 @@ impl Rollout {
         found: &mut FoundUsage,
     ) -> Result<(), Unreadable> {
         // Without an id, the count that follows is all that identifies the request.
-        let (Some(id), Some(usage)) = (record.response_id.id(), record.usage) else {
+        let (Some(id), Some(usage)) = (record.response_id.id(), record.usage.as_deref()) else {
             return Ok(());
         };
         let at = self.last_time.ok_or(Unreadable::Nonsense)?;
