@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
 import {
@@ -34,7 +35,7 @@ function writeLog(home, { model, ...place }) {
 
 test("the sample fills every page, in both themes, wide and narrow", async (t) => {
   const home = new Home(t);
-  const { url } = await home.serve("--demo");
+  const { url, stop } = await home.serve("--demo");
   /** From a page, the first link to each of its details. @type {Record<string, string[] | undefined>} */
   const details = {
     Setup: ['a[href^="/setup/evaluation"]'],
@@ -68,6 +69,8 @@ test("the sample fills every page, in both themes, wide and narrow", async (t) =
     }
     assert.deepEqual(faults, []);
   }
+  await stop();
+  assert.deepEqual(readdirSync(home.path("tmp")), []);
 });
 
 test("a figure leads to events that add up to it, and the bundle verifies", async (t) => {

@@ -71,31 +71,27 @@ export function shortId(id) {
   return id.slice(0, 8);
 }
 
-/** @param {string} at */
-export function moment(at) {
-  return new Date(at).toLocaleString(LOCALE, {
-    timeZone: machine.timezone,
-    month: "short",
-    day: "numeric",
-    hour: "2-digit",
-    minute: "2-digit",
-    hourCycle: "h23",
-  });
+/** A formatter is slow to make, so it is made once, when first used. @param {string} locale @param {Intl.DateTimeFormatOptions} options */
+function dateFormat(locale, options) {
+  /** @type {Intl.DateTimeFormat | undefined} */
+  let format;
+  return (/** @type {string | number} */ time) => {
+    format ??= new Intl.DateTimeFormat(locale, { timeZone: machine.timezone, ...options });
+    return format.format(new Date(time));
+  };
 }
 
-/** A `YYYY-MM-DD` key. @param {string} key */
-export function day(key) {
-  return new Date(key).toLocaleDateString(LOCALE, {
-    timeZone: "UTC",
-    month: "short",
-    day: "numeric",
-  });
-}
-
-/** The `YYYY-MM-DD` key of a time, in the server's zone. @param {number} time */
-export function dayKey(time) {
-  return new Date(time).toLocaleDateString("sv", { timeZone: machine.timezone });
-}
+export const moment = dateFormat(LOCALE, {
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  hourCycle: "h23",
+});
+/** Spells out a `YYYY-MM-DD` key. */
+export const day = dateFormat(LOCALE, { timeZone: "UTC", month: "short", day: "numeric" });
+/** The `YYYY-MM-DD` key of a time, in the server's zone. */
+export const dayKey = dateFormat("sv", {});
 
 /** Such as "5m ago" or "in 3h". @param {string} at */
 export function fromNow(at) {

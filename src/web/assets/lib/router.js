@@ -6,7 +6,8 @@ import { h, replace, slot } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
 /** @typedef {Record<string, string | undefined>} Params */
-/** @typedef {{ path: string, title: string, icon?: string, page: (params: Params) => Promise<Child> }} Route */
+/** @typedef {(params: Params) => Promise<Child>} Page */
+/** @typedef {{ path: string, title: string, icon?: string, load: () => Promise<Page> }} Route */
 
 const FOCUSABLE = "a, button, input, select, summary, [tabindex]";
 
@@ -46,7 +47,8 @@ async function contentOf(route) {
     ];
   }
   return route
-    .page(currentParams())
+    .load()
+    .then((page) => page(currentParams()))
     .catch((error) => [
       pageHead(route.title),
       failure(error),

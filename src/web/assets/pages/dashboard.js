@@ -143,11 +143,11 @@ function usageCard({ totals, trend }, days) {
 /** @param {Dashboard} report */
 function allowanceCard({ harnesses }) {
   const agents = harnesses.filter((agent) => agent.budget || isPresent(agent.tool));
-  const remedy = h("a", { href: "/setup#agents" }, "See how to get a reading");
+  const remedy = () => h("a", { href: "/setup#agents" }, "See how to get a reading");
   return card(
     { title: "Allowance" },
     agents.map((agent) =>
-      h("div", "stack tight", h("h3", "eyebrow", title(agent.harness)), gauges(agent, remedy)),
+      h("div", "stack tight", h("h3", "eyebrow", title(agent.harness)), gauges(agent, remedy())),
     ),
     agents.length === 0 &&
       empty("No agent found yet", "Its five-hour and weekly limits will show here."),

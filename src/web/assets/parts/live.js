@@ -47,7 +47,9 @@ function pairedPlot({ name, pairs }, most) {
       ),
     );
   };
-  return pairs.length > 0 && [h("div", {}, pairs.map(line)), legend([name, "control"], [0, 4])];
+  return (
+    pairs.length > 0 && [h("div", {}, pairs.map(line)), legend([title(name), "Control"], [0, 4])]
+  );
 }
 
 /** @param {ArmSummary} arm */
@@ -105,7 +107,11 @@ export function liveCard({ campaign, harness, model, auditedAt, auditPassed, arm
     h(
       "div",
       "stack",
-      item(title(arm.name), `${arm.passes} of ${count(arm.attempts, "run")} passed`, outcome(arm)),
+      item(
+        words(title(arm.name)),
+        `${arm.passes} of ${count(arm.attempts, "run")} passed`,
+        outcome(arm),
+      ),
       pairedPlot(arm, most),
     );
   return card(
