@@ -139,7 +139,10 @@ fn limit(stack: &StackView, allowances: &[Standing]) -> Option<NextStep> {
         let reason = format!("{}'s allowance {state}.", harness.title());
         return Some(StepCode::SpareAllowance.because(reason));
     }
-    if let Some(pair) = stack.check.pairs.iter().find(|pair| pair.can_be_wired()) {
+    // One optimizer is enough for an agent.
+    let pairs = &stack.check.pairs;
+    let has_one = |harness| pairs.iter().any(|pair| pair.harness == harness && pair.is_wired());
+    if let Some(pair) = pairs.iter().find(|pair| pair.can_be_wired() && !has_one(pair.harness)) {
         return Some(StepCode::ReviewSetup.because(format!("{} is not connected.", pair.title())));
     }
     (stack.review.state == ReviewState::NotRecorded)

@@ -138,6 +138,27 @@ test("a stale tab can neither apply nor capture", async (t) => {
   assert.equal(home.data("log", "--kind", "benchmark").events.length, 1);
 });
 
+test("each kind of tuning applies, and removing everything restores the settings", async (t) => {
+  const { home, page, faults } = await unconfigured(t);
+  await visit(page, "Setup");
+  await page.getByLabel("Kind of task").selectOption("critical");
+  for (const name of ["Status line", "Keep history", "Agent skill", "Lasting effort"]) {
+    const row = `#tuning .item:has-text("${name}")`;
+    await click(page, "Review", row);
+    await click(page, "Apply reviewed setup");
+    await click(page, "Close");
+    await assertShows(page, `${row} .badge`, "On");
+  }
+  await click(page, "Remove", '#tuning .item:has-text("Status line")');
+  await click(page, "Remove it");
+  await click(page, "Close");
+  assert.doesNotMatch(home.read(SETTINGS), /statusLine/);
+  await click(page, "Review removal");
+  await click(page, "Remove it all");
+  assert.equal(home.read(SETTINGS), ORIGINAL);
+  assert.deepEqual(faults, []);
+});
+
 test("a file edited after the preview is left alone", async (t) => {
   const { home, page } = await unconfigured(t);
   await visit(page, "Setup");

@@ -6,9 +6,13 @@ use std::sync::Barrier;
 use std::thread;
 
 use chrono::TimeDelta;
+use projections::readiness::StepCode;
+use projections::stack::CheckedBy;
 use serde_json::{Value, json};
+use token_harness::host::Host;
 use token_harness::sample::history::{self, Spec};
 use token_harness::web::{Options, Server};
+use token_harness::{dashboard, stack};
 use tokio::sync::oneshot;
 
 use crate::support::Home;
@@ -254,4 +258,20 @@ fn the_bare_program_with_json_reports_the_next_step() {
     };
     assert_eq!(verdict(&[]), json!(["setup-needed", "install-agent"]));
     assert_eq!(verdict(&["ui", "--demo"]), json!(["action-needed", "verify"]));
+}
+
+#[test]
+fn the_next_step_moves_on_as_each_is_dealt_with() {
+    let home = Home::new();
+    let mut host = home.host();
+    let _sample = token_harness::sample::enter(&mut host).unwrap();
+    let next = |host: &Host| dashboard::report(host, None).unwrap().next_step.map(|it| it.code);
+    assert_eq!(next(&host), None);
+    stack::check(&host, CheckedBy::Verify, Default::default()).unwrap();
+    assert_eq!(next(&host), Some(StepCode::SpareAllowance));
+
+    // The window has reset, and Codex still has no optimizer.
+    let host = host.at(host.now() + TimeDelta::days(1));
+    assert_eq!(next(&host), Some(StepCode::ReviewSetup));
+    assert_eq!(next(&host.at(host.now() + TimeDelta::days(30))), Some(StepCode::Verify));
 }

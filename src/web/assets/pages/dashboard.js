@@ -34,7 +34,7 @@ const ACTIONS = {
   "review-stack": ["/setup#optimizers", "Go to the review"],
   "review-quality": ["/results", "See the runs"],
   verify: ["/setup#checks", "Go to checks"],
-  "spare-allowance": ["/setup#tuning", "See the advice"],
+  "spare-allowance": ["/setup#advice", "See the advice"],
   "use-agent": ["/setup#checks", "Go to checks"],
   measure: ["/setup#experiments", "Start measuring"],
   "see-results": ["/results", "See the results"],

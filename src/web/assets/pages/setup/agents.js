@@ -3,13 +3,14 @@
 import { h, prose } from "../../lib/dom.js";
 import { title } from "../../lib/format.js";
 import { gauges } from "../../parts/allowance.js";
+import { changeButton, resultAt } from "../../parts/change.js";
 import { installHint, isPresent, toolBadge } from "../../parts/stack.js";
 import { card } from "../../parts/ui.js";
 
 /** @import { Dashboard, HarnessState, Setup } from "#api" */
 
 /** @param {HarnessState} agent @param {Dashboard} dashboard @param {Setup} setup */
-function agentCard(agent, { pairs }, { advice }) {
+function agentCard(agent, { pairs }, { advice, owned }) {
   const { harness, tool } = agent;
   const head = {
     title: title(harness),
@@ -22,13 +23,27 @@ function agentCard(agent, { pairs }, { advice }) {
     .filter((pair) => pair.harness === harness && pair.wiredBy)
     .map((pair) => title(pair.provider));
   const [gap] = advice?.harnesses.find((it) => it.harness === harness)?.missing ?? [];
+  const needsStatusLine =
+    agent.windows.length === 0 &&
+    gap?.source === "status-line" &&
+    !owned.some((it) => it.feature === "statusline");
+  const install =
+    needsStatusLine &&
+    changeButton("Review the status line", () => ({ kind: "statusline" }), { place: harness });
   return card(
     {
       ...head,
       note:
         connected.length > 0 ? `Connected to ${connected.join(" and ")}` : "No optimizer connected",
     },
-    gauges(agent, gap && prose(`${gap.message} ${gap.remediation}`)),
+    resultAt(harness),
+    gauges(
+      agent,
+      install
+        ? "The status line records it, on a subscription."
+        : gap && prose(`${gap.message} ${gap.remediation}`),
+    ),
+    install && h("div", {}, install),
   );
 }
 

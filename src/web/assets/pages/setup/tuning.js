@@ -64,22 +64,15 @@ export function tuning(setup) {
   const advice = (setup.advice?.harnesses ?? []).flatMap(({ harness, advice }) =>
     advice.map((it) => item(prose(it.action), `${title(harness)}: ${it.evidence.join("; ")}`)),
   );
+  const list = disclosure("advice", `Advice for now (${advice.length})`, h("div", "items", advice));
+  list.open ||= location.hash === "#advice";
+  const features = h(
+    "div",
+    "items",
+    FEATURES.map((feature) => featureRow(feature, setup)),
+  );
   return [
-    h(
-      "div",
-      "card",
-      resultAt("tuning"),
-      h(
-        "div",
-        "items",
-        FEATURES.map((feature) => featureRow(feature, setup)),
-      ),
-    ),
-    advice.length > 0 &&
-      h(
-        "div",
-        "card",
-        disclosure("advice", `Advice for now (${advice.length})`, h("div", "items", advice)),
-      ),
+    h("div", "card", resultAt("tuning"), features),
+    advice.length > 0 && h("div", { class: "card", id: "advice" }, list),
   ];
 }
