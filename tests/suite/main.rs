@@ -10,6 +10,7 @@ mod handoff;
 mod import;
 mod insights;
 mod ledger;
+mod live;
 mod logs;
 mod mcp;
 mod outside;
