@@ -9,6 +9,7 @@ mod doctor;
 mod evidence;
 mod history;
 mod insights;
+mod recorder;
 mod savings;
 mod schedule;
 mod statusline;
@@ -28,6 +29,7 @@ const JOBS: &[(&str, Job)] = &[
     ("doctor", doctor::run),
     ("evidence", evidence::run),
     ("work", work::run),
+    ("recorder", recorder::run),
     ("schedule", schedule::run),
 ];
 

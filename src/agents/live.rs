@@ -26,8 +26,10 @@ pub trait Drive {
     /// What follows the host in the base URL that the client is given.
     fn base_path(&self) -> &'static str;
 
-    /// Where the user's sign-in is good. It fails if their traffic normally goes elsewhere, since
-    /// their credential may then be for that other host.
+    /// Fails if the user's traffic normally goes to another host, which their credential may be for.
+    fn check_routing(&self, host: &Host) -> Result<()>;
+
+    /// Where the user's kind of sign-in is good.
     fn provider_url(&self, host: &Host, client: &Path) -> Result<&'static str>;
 
     /// The one of the configured model's possible ids that the client would use.

@@ -51,8 +51,8 @@ pub struct Arm {
     /// Folders that go first on `PATH`, to choose another build.
     pub path: Vec<PathBuf>,
     pub env: Variables,
-    /// Empty folders to make in the workspace.
-    pub folders: Vec<String>,
+    /// Commands that run in the workspace before the agent, such as one that builds an index.
+    pub setup: Vec<Words>,
     pub guidance: Option<String>,
     pub hooks: Vec<Hook>,
     pub mcp: BTreeMap<String, Server>,
@@ -90,6 +90,9 @@ pub struct Proxy {
     /// A path that answers 2xx once it is ready; without one, an open port will do.
     pub ready: Option<String>,
     pub ready_seconds: Option<u32>,
+    /// Providers' hosts that it calls itself, whatever upstream it is given.
+    #[serde(default)]
+    pub calls_directly: Vec<String>,
 }
 
 impl Proxy {
@@ -148,7 +151,7 @@ impl Arm {
     pub fn commands(&self) -> impl Iterator<Item = &Words> {
         let hooks = self.hooks.iter().map(|hook| &hook.command);
         let servers = self.mcp.values().map(|server| &server.command);
-        hooks.chain(servers).chain(self.proxy.iter().map(|proxy| &proxy.command))
+        hooks.chain(servers).chain(&self.setup).chain(self.proxy.iter().map(|proxy| &proxy.command))
     }
 
     /// Adds another arm's parts. Where both have one thing, this arm's stands.
@@ -156,7 +159,7 @@ impl Arm {
         self.optimizers.extend(other.optimizers);
         self.programs.extend(other.programs);
         self.path.extend(other.path);
-        self.folders.extend(other.folders);
+        self.setup.extend(other.setup);
         self.hooks.extend(other.hooks);
         self.activation.request.extend(other.activation.request);
         self.activation.files.extend(other.activation.files);

@@ -86,15 +86,19 @@ impl Attempt<'_> {
         let workspace = scratch.join(WORKSPACE);
         let prompt = task.prepare(shop, slot.seed, plan.design.read_mode, &workspace)?;
         fs_err::write(dir.join("prompt.txt"), prompt)?;
-        for folder in &arm.folders {
-            fs_err::create_dir_all(workspace.join(folder))?;
+        let stage = Stage::new(shop.host, plan.agent, arm, &scratch.join(DATA))?;
+        for words in &arm.setup {
+            let mut command = stage::command(&stage.host, &stage.blanks.words(words));
+            command.current_dir(&workspace);
+            let limit = Duration::from_secs(plan.design.timeout_seconds.into());
+            if let Some(flaw) = shop.attempt(command, limit)? {
+                return Ok(Ending::Broken { cause: format!("the arm's setup {flaw}") });
+            }
         }
 
-        let stage = Stage::new(shop.host, plan.agent, arm, &scratch.join(DATA))?;
         let family = Family::new(shop.host)?;
         let record = |upstream, name| Recorder::start(shop.host, upstream, &dir.join(name));
-        let behind =
-            expected.recorded_behind.then(|| record(&plan.upstream, WIRE_BEHIND)).transpose()?;
+        let behind = expected.proxied.then(|| record(&plan.upstream, WIRE_BEHIND)).transpose()?;
         let start_proxy = |proxy| {
             let upstream = behind.as_ref().map_or("", Recorder::url);
             proxy::start(&stage, &family, shop.interrupt, proxy, upstream, &dir.join("proxy.log"))

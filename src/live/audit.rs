@@ -204,9 +204,9 @@ fn check(
     let mut finding = judge(shop, &store.manifest.design, slot, &dir)?;
     finding.run.millis = original.run.millis;
     // Auditing again and again must not turn a flaky check into a pass.
-    if finding.run.verdict == Verdict::Pass && original_verdict != Verdict::Pass {
+    if finding.run.verdict == Verdict::Pass && original_verdict == Verdict::Fail {
         finding.run.verdict = Verdict::Invalid;
-        finding.reasons.push(format!("it passes now, but was {original_verdict} when it ran"));
+        finding.reasons.push("it passes now, but failed when it ran".to_owned());
     }
     Ok(Checked { original_verdict, finding })
 }

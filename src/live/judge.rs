@@ -77,12 +77,13 @@ pub(super) fn judge(shop: &Shop<'_>, design: &Design, slot: &Slot, dir: &Path) -
             let unread = case.and_then(|case| evidence.reading_fault(&case, design.read_mode));
             let faults =
                 Vec::from_iter(evidence.usage_fault().into_iter().chain(inactive).chain(unread));
-            let flaw = task.evaluate(shop, slot.seed, design.read_mode, &dir.join(WORKSPACE));
-            match flaw {
-                _ if !faults.is_empty() => (Verdict::Invalid, faults),
-                Ok(Some(flaw)) => (Verdict::Fail, vec![flaw]),
-                Ok(None) => (Verdict::Pass, Vec::new()),
-                Err(error) => return Err(error),
+            if !faults.is_empty() {
+                (Verdict::Invalid, faults)
+            } else {
+                match task.evaluate(shop, slot.seed, design.read_mode, &dir.join(WORKSPACE))? {
+                    Some(flaw) => (Verdict::Fail, vec![flaw]),
+                    None => (Verdict::Pass, Vec::new()),
+                }
             }
         }
     };

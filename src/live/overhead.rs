@@ -116,7 +116,8 @@ pub fn measure(shop: &Shop<'_>, request: &Request) -> Result<Overheads> {
     plan::check_arms(&expected, ReadMode::Natural, true)?;
     plan::identify(host, agent, &arms)?;
     let command = Words(helper::words(host, &["record", "{port}", "{upstream}", "{data}/wire"]));
-    arms[0].1.proxy = Some(Proxy { command, env: [].into(), ready: None, ready_seconds: None });
+    let (env, ready, ready_seconds, calls_directly) = Default::default();
+    arms[0].1.proxy = Some(Proxy { command, env, ready, ready_seconds, calls_directly });
     let each = arms.iter().map(|(name, arm)| {
         measure_arm(shop, agent, name, arm, request.requests).map_err(|error| error.subject(name))
     });

@@ -141,15 +141,22 @@ pub fn plan(host: &Host, options: &Options) -> Result<Plan> {
     let agent = agent(harness);
     let (tasks, read_mode) = choose_tasks(host, options)?;
     let arms = choose_arms(host, options.arms.as_deref(), options.arms_file.as_deref())?;
-    let expected: Vec<_> = arms.iter().map(|(name, arm)| arm.expected(name)).collect();
-    check_arms(&expected, read_mode, options.upstream.is_some())?;
-
     let (client, client_build) = find_client(host, agent, options)?;
+    let provider =
+        || Upstream::parse(agent.provider_url(host, client[0].as_ref())?, agent.base_path());
     let upstream = match &options.upstream {
-        Some(url) => url.as_str(),
-        None => agent.provider_url(host, client[0].as_ref())?,
+        Some(url) => Upstream::parse(url, agent.base_path())?,
+        None => agent.check_routing(host).and_then(|()| provider())?,
     };
-    let upstream = Upstream::parse(upstream, agent.base_path())?;
+    let expect = |(name, arm): &(ArmName, Arm)| {
+        let mut expected = arm.expected(name);
+        for direct in arm.proxy.iter().flat_map(|proxy| &proxy.calls_directly) {
+            expected.recorded_behind &= provider()?.host() != direct;
+        }
+        Ok(expected)
+    };
+    let expected: Vec<_> = arms.iter().map(expect).collect::<Result<_>>()?;
+    check_arms(&expected, read_mode, options.upstream.is_some())?;
     let (model, effort) = choose_model(host, agent, options)?;
     let needs_node = tasks.iter().any(|task| task.own.is_none() && read_mode != ReadMode::Complete);
     let task_hash = |task: &Task| Ok((task.name.clone(), task.digest(0, read_mode)?));
@@ -248,7 +255,8 @@ pub(super) fn check_arms(arms: &[Expected], mode: ReadMode, has_own_upstream: bo
     match compared().find(|arm| has_own_upstream && arm.proxied && !arm.recorded_behind) {
         Some(Expected { label, .. }) => {
             let message = format!("The proxy of `{}` would call its own provider.", label.name);
-            Err(Error::usage("bad-arm", message).hint("Give it {upstream} in the arms file."))
+            Err(Error::usage("bad-arm", message)
+                .hint("Leave the arm out, or give its proxy an {upstream} that it uses."))
         }
         None => Ok(()),
     }

@@ -82,7 +82,11 @@ impl Drive for Claude {
         ""
     }
 
-    fn provider_url(&self, host: &Host, _: &Path) -> Result<&'static str> {
+    fn provider_url(&self, _: &Host, _: &Path) -> Result<&'static str> {
+        Ok(PROVIDER)
+    }
+
+    fn check_routing(&self, host: &Host) -> Result<()> {
         let settings = read_json::<Settings>(&self.config_dir(host).join("settings.json"))?;
         let in_settings = settings.unwrap_or_default().env;
         let diverts = |name: &&str| {
@@ -95,7 +99,7 @@ impl Drive for Claude {
                 .flatten()
                 .any(|it| !["", "0", PROVIDER].contains(&it.trim_end_matches('/')))
         };
-        ROUTING.into_iter().find(diverts).map_or(Ok(PROVIDER), |name| Err(routed_elsewhere(name)))
+        ROUTING.into_iter().find(diverts).map_or(Ok(()), |name| Err(routed_elsewhere(name)))
     }
 
     /// The default is Opus with an API key, and Sonnet with a subscription.

@@ -88,7 +88,7 @@ impl Drive for Codex {
         "/v1"
     }
 
-    fn provider_url(&self, host: &Host, client: &Path) -> Result<&'static str> {
+    fn check_routing(&self, host: &Host) -> Result<()> {
         let routing = read_toml::<Routing>(&self.config_dir(host).join("config.toml"))?;
         let routing = routing.unwrap_or_default();
         if routing.openai_base_url.is_some() {
@@ -97,6 +97,10 @@ impl Drive for Codex {
         if routing.model_provider.is_some_and(|name| name != "openai") {
             return Err(routed_elsewhere("`model_provider` in config.toml"));
         }
+        Ok(())
+    }
+
+    fn provider_url(&self, host: &Host, client: &Path) -> Result<&'static str> {
         if host.var("CODEX_API_KEY").is_some() {
             return Ok(KEY_PROVIDER);
         }

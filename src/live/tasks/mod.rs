@@ -188,6 +188,13 @@ pub struct Shop<'a> {
 }
 
 impl Shop<'_> {
+    /// How the command failed, if it did, with its last line.
+    pub(super) fn attempt(&self, command: Command, limit: Duration) -> Result<Flaw> {
+        let (flaw, output) = self.run(command, limit)?;
+        let last = output.lines().rfind(|line| !line.trim().is_empty());
+        Ok(flaw.map(|flaw| last.map_or(flaw.clone(), |last| format!("{flaw}: {last:.200}"))))
+    }
+
     /// How the command failed, if it did, and what it printed.
     fn run(&self, mut command: Command, limit: Duration) -> Result<(Flaw, String)> {
         let output = tempfile::NamedTempFile::new()?;

@@ -117,9 +117,7 @@ impl OwnTask {
 
     fn run(&self, shop: &Shop<'_>, line: &str, dir: &Path) -> Result<Flaw> {
         let limit = Duration::from_secs(self.seconds.unwrap_or(DEFAULT_SECONDS).into());
-        let (flaw, output) = shop.run(shell(shop.host, line, dir), limit)?;
-        let last = output.lines().rfind(|line| !line.trim().is_empty());
-        Ok(flaw.map(|flaw| last.map_or(flaw.clone(), |last| format!("{flaw}: {last:.200}"))))
+        shop.attempt(shell(shop.host, line, dir), limit)
     }
 
     pub(super) fn prepare(&self, shop: &Shop<'_>, dir: &Path) -> Result<String> {

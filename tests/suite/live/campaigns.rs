@@ -40,7 +40,26 @@ fn the_demo_runs_the_pipeline_and_leaves_the_ledger_alone() {
 fn without_approval_only_the_schedule_is_shown() {
     let lab = Lab::new();
     let flags = "--arms Demo-Trim,demo-advice,control --tasks json --seed-offset 7 --out campaign";
-    insta::assert_snapshot!(lab.home.run(&lab.arguments(flags)), @"");
+    insta::assert_snapshot!(lab.home.run(&lab.arguments(flags)), @"
+    9 runs of Claude Code 0.1.0
+      Model       claude-sonnet-5-6, default effort, at 127.0.0.1
+      Arms        control (the recorder alone), demo-trim (client setup),
+                  demo-advice (client setup)
+      Stage       screen, read mode complete
+      Time limit  600 s a run
+
+    Task  Seed  Order
+    json     7  control, demo-trim, demo-advice
+    json     8  demo-trim, demo-advice, control
+    json     9  demo-advice, control, demo-trim
+
+    Synthetic: the model or the client was replaced, so this is no evidence.
+    Each run spends your allowance, and lets the agent run commands as you. Separate
+    folders and processes are not a sandbox. Your configuration is not changed.
+
+    Nothing was run. To start, repeat this command with --yes.
+    --- exit 8
+    ");
     assert!(lab.model.exchanges().is_empty() && !lab.path("").exists());
 }
 
@@ -183,7 +202,14 @@ fn an_arm_that_never_activates_is_no_second_control() {
          idle.hooks = [{ event = 'PreToolUse', command = 'true' }]",
     );
     let ran = lab.run(&format!("{ONE} --arms unfired,broken,unlisted,unseen,idle"));
-    insta::assert_snapshot!(verdicts(&ran).join("\n"), @"");
+    insta::assert_snapshot!(verdicts(&ran).join("\n"), @"
+    control PASS
+    unfired INVALID: the arm was not in effect: its hook 1 never fired, or always failed
+    broken INVALID: the arm was not in effect: its hook 1 never fired, or always failed
+    unlisted INVALID: the arm was not in effect: the tools of its server `files` were never listed
+    unseen INVALID: the arm was not in effect: the file `proof` never appeared
+    idle PASS
+    ");
     assert_eq!(ran["data"]["audit"]["runs"][5]["activation"], "not-exercised");
 }
 
@@ -210,7 +236,7 @@ fn disagreeing_totals_are_invalid() {
     let lab = Lab::new();
     let client = r#"token-harness live-helper -- client "$@" | sed 's/"outputTokens":/&1/'"#;
     lab.home.script("bin/client", client);
-    let expected = "control INVALID: totals disagree: output 22 at the recorder, 122 at the client";
+    let expected = "control INVALID: totals disagree: output 21 at the recorder, 121 at the client";
     assert_eq!(verdicts(&lab.run(ONE)), [expected]);
 }
 
@@ -232,7 +258,12 @@ fn whatever_is_altered_after_the_run_fails_the_audit() {
         results[2] = results[1].clone();
     });
     let report = lab.live("report campaign");
-    insta::assert_snapshot!(verdicts(&report).join("\n"), @"");
+    insta::assert_snapshot!(verdicts(&report).join("\n"), @"
+    control INVALID: altered after the run: wire
+    demo-trim INVALID: it is not recorded exactly once
+    demo-trim INVALID: it is not recorded exactly once
+    control PASS
+    ");
     assert_eq!(
         (&report["exitCode"], &report["data"]["runs"][0]["originalVerdict"]),
         (&json!(3), &json!("PASS"))
@@ -265,12 +296,18 @@ fn the_recorder_behind_a_proxy_sees_what_the_client_cannot() {
     let modes = ["faithful", "chatty", "shaving", "stripping"];
     let arm = |mode| {
         format!(
-            "[arms.{mode}.proxy]\ncommand = 'node FIXTURES/proxy.js {{port}} {{upstream}} {mode}'\nready = '/health'\n"
+            "[arms.{mode}.proxy]\ncommand = 'node FIXTURES/proxy.cjs {{port}} {{upstream}} {mode}'\nready = '/health'\n"
         )
     };
     let lab = Lab::new().with_node().with_arms(&modes.map(arm).concat());
     let ran = lab.run(&format!("{ONE} --arms {}", modes.join(",")));
-    insta::assert_snapshot!(verdicts(&ran).join("\n"), @"");
+    insta::assert_snapshot!(verdicts(&ran).join("\n"), @"
+    control PASS
+    faithful PASS
+    chatty PASS
+    shaving INVALID: the proxy altered the usage of request 1
+    stripping INVALID: the provider's usage is missing from the recorded responses
+    ");
     let runs = &ran["data"]["audit"]["runs"];
     assert_eq!([&runs[1]["requests"], &runs[2]["requests"], &runs[2]["extraRequests"]], [3, 6, 3]);
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use token_harness::live::demo::solve;
 use token_harness::scripted::{Reply, Request, ScriptedModel, Usage};
 
-use super::lab::{Lab, assert_absent, files_under, interrupt, verdicts};
+use super::lab::{Lab, assert_absent, files_under, interrupt, refusal, verdicts};
 use super::tasks::refresh_and_answer;
 use crate::clients::{DIRECT_TOOLS_MODEL, program};
 use crate::stand_ins;
@@ -59,11 +59,11 @@ fn compare_with_rtk(lab: &Lab) {
         std::fs::read_to_string(lab.home.path(".codex/config.toml")).unwrap_or_default();
     let configuration = [
         (".claude/settings.json", json!({ "hooks": hooks }).to_string()),
-        (".claude/CLAUDE.md", "The user's own instructions".to_owned()),
+        (".claude/CLAUDE.md", "A private preference".to_owned()),
         (".codex/hooks.json", json!({ "hooks": hooks }).to_string()),
         (
             ".codex/config.toml",
-            format!("{codex_config}\ndeveloper_instructions = \"The user's own instructions\""),
+            format!("{codex_config}\ndeveloper_instructions = \"A private preference\""),
         ),
     ];
     configuration.iter().for_each(|(file, text)| drop(lab.home.write(file, text)));
@@ -80,7 +80,7 @@ fn compare_with_rtk(lab: &Lab) {
         [true, false, false, true]
     );
     assert!(
-        !requests.iter().any(|it| it.contains("user's own instructions") || it.contains("No hook"))
+        !requests.iter().any(|it| it.contains("A private preference") || it.contains("No hook"))
     );
     for (file, text) in configuration {
         assert_eq!(std::fs::read_to_string(lab.home.path(file)).unwrap(), text);
@@ -119,7 +119,8 @@ fn subscriptions_pass_through() {
     }
     assert_eq!(codex.model.requests()[0].header("content-encoding"), Some("zstd"));
     assert_eq!(std::fs::read(codex.home.path(".codex/auth.json")).unwrap(), sign_in);
-    // Only a preview, which sends nothing.
+    // Only previews, which send nothing. Under this sign-in Headroom would ignore the stub.
+    assert_eq!(refusal(&codex.home.json(&codex.arguments("--arms headroom"))), "2 bad-arm");
     let preview = codex.home.json(&["benchmark-live", "run", "--harness", "codex"]);
     assert_eq!(preview["data"]["provenance"]["upstreamHost"], "chatgpt.com");
 }
@@ -165,8 +166,8 @@ fn the_example_arms_work_with_stand_ins() {
         });
         let stand_in =
             |file| format!("exec node '{}' \"$@\"", crate::support::fixture(file).display());
-        lab.home.script("bin/token-optimizer-mcp", &stand_in("live/server.js"));
-        lab.home.script("bin/token-optimizer-proxy", &stand_in("live/proxy.js"));
+        lab.home.script("bin/token-optimizer-mcp", &stand_in("live/server.cjs"));
+        lab.home.script("bin/token-optimizer-proxy", &stand_in("live/proxy.cjs"));
         let example =
             std::fs::read_to_string(repository().join("docs/token-optimizer-arms.toml")).unwrap();
         let forgetful = "[arms.forgetful.mcp.optimizer]\ncommand = 'token-optimizer-mcp no-cache'";

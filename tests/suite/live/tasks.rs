@@ -217,7 +217,12 @@ fn own_tasks_run_in_fresh_copies_and_the_checkout_is_untouched() {
     }
     lab.home.write("project/tasks.toml", tasks);
     let before = files_under(&lab.home.path("app"));
-    insta::assert_snapshot!(verdicts(&lab.run("--tasks-file tasks.toml --reps 4")).join("\n"), @"");
+    insta::assert_snapshot!(verdicts(&lab.run("--tasks-file tasks.toml --reps 4")).join("\n"), @"
+    control PASS
+    control FAIL: the check ended with exit status: 1
+    control FAIL: a protected path was changed
+    control FAIL: a protected path was changed
+    ");
     let seen = &lab.model.requests()[1].tool_results()[0];
     assert!(seen.ends_with(" start\n") && seen.lines().count() == 1, "{seen}");
     assert!(files_under(&lab.home.path("app")) == before);

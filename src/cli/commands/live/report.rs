@@ -72,9 +72,11 @@ pub(super) fn findings(screen: &mut Screen, audit: &Audit) {
         screen.toned(Tone::Warn, warning);
     }
     verdicts(screen, audit);
-    means(screen, &audit.arms);
-    differences(screen, &audit.arms);
-    positions(screen, &audit.arms);
+    if audit.runs.iter().any(|it| it.finding.run.usage.is_some()) {
+        means(screen, &audit.arms);
+        differences(screen, &audit.arms);
+        positions(screen, &audit.arms);
+    }
     if let Some(claim) = &audit.claim {
         let tone = match claim.outcome {
             Conclusion::Confirmed => Tone::Good,
