@@ -10,6 +10,7 @@ mod evidence;
 mod history;
 mod insights;
 mod recorder;
+mod reading;
 mod savings;
 mod schedule;
 mod statusline;
@@ -30,6 +31,8 @@ const JOBS: &[(&str, Job)] = &[
     ("evidence", evidence::run),
     ("work", work::run),
     ("recorder", recorder::run),
+    ("digest", reading::digest),
+    ("files", reading::files),
     ("schedule", schedule::run),
 ];
 

@@ -43,6 +43,9 @@ pub const KINDS: &[Kind] = &[
     Kind::of::<crate::work::WorkEvent<crate::work::focus::TaskFocused>>(),
     Kind::of::<crate::work::WorkEvent<crate::work::focus::TaskStarted>>(),
     Kind::of::<crate::work::WorkEvent<crate::work::note::NoteChanged>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::delegation::DelegationChanged>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::imported::ImportPlanned>>(),
+    Kind::of::<crate::work::WorkEvent<crate::work::playbook::PlaybooksChosen>>(),
     Kind::of::<crate::work::WorkEvent<crate::work::session::HookFailed>>(),
     Kind::of::<crate::work::WorkEvent<crate::work::session::SessionMarked>>(),
 ];

@@ -12,7 +12,7 @@ use crate::host::Host;
 use crate::import::Source;
 use crate::import::lines::{self, Format};
 use crate::import::source::Writer;
-use crate::setup::Scope;
+use crate::setup::{Effect, Scope};
 
 pub trait Workflow {
     /// The variable in which the agent's shell has the session's id.
@@ -27,6 +27,12 @@ pub trait Workflow {
     ) -> Option<(SessionId, PathBuf)>;
 
     fn read_transcript(&self, path: &Path) -> io::Result<Transcript>;
+
+    /// The transcripts of a session's subagents.
+    fn subagent_logs(&self, host: &Host, session: &SessionId, transcript: &Path) -> Vec<PathBuf>;
+
+    /// Registers one of our own commands as an MCP server of the current project.
+    fn mcp_server(&self, host: &Host, name: &str, arguments: &[&str]) -> Effect;
 
     /// Whether a hook's payload looks like this agent's, for a hook that was not told. The first
     /// agent stands in where none says so.

@@ -82,6 +82,7 @@ pub fn main() -> ExitCode {
                     sample = Some(crate::sample::enter(host)?);
                 }
                 host.project = project(host, matches.get_one("project"))?;
+                crate::work::text::Language::follow(host);
                 (parsed.run)(&matches, host, output)
             })
         }

@@ -39,6 +39,9 @@ pub enum ImporterMode {
 pub trait Wiring {
     fn capability(&self) -> Capability;
 
+    /// The arguments with which it shrinks its standard input, the output of `command`.
+    fn reducer_arguments(&self, command: Option<&str>) -> Vec<&'static str>;
+
     fn hook(&self, host: &Host, agent: &dyn Agent) -> HookSpec;
 
     /// Whether a hook is this optimizer's, in any form that it has had.

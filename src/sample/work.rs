@@ -15,6 +15,8 @@ use crate::work::{Workspace, sessions};
 /// The sample has no `PATH`, so its one check is a command of the shell itself.
 const CHECK: &str = "echo 42 passed";
 
+const LESSON: &str = "Round once, after tax";
+
 pub(super) fn write(host: &Host) -> Result<()> {
     let days_ago = |days| Workspace::open(&host.at(host.now() - TimeDelta::days(days)));
     let add = |workspace: &Workspace, title: &str, steps: &[&str], done_when: &str| {
@@ -24,6 +26,7 @@ pub(super) fn write(host: &Host) -> Result<()> {
             steps: steps.iter().map(|step| (*step).into()).collect(),
             done_when: vec![done_when.into()],
             forbid: vec!["migrations/".into()],
+            playbook: Some("checkpoints".into()),
             typed: checks.clone(),
             checks,
             ..Draft::default()
@@ -38,6 +41,7 @@ pub(super) fn write(host: &Host) -> Result<()> {
     lifecycle::start(&earlier, None, StartOptions::default())?;
     note(&earlier, NoteKind::Decision, "Prices are whole cents everywhere")?;
 
+    note(&earlier, NoteKind::Lesson, LESSON)?;
     let lately = days_ago(6)?;
     close::done(&lately, None, None, false)?;
     fs_err::write(lately.root.join("coupons.js"), "export const coupons = [];\n")?;
@@ -46,6 +50,7 @@ pub(super) fn write(host: &Host) -> Result<()> {
     lifecycle::start(&lately, None, StartOptions::default())?;
     steps::mark(&lately, None, &["1".into()], true, false)?;
     add(&lately, "Email the receipt", &[], "A paid order sends one email")?;
+    note(&lately, NoteKind::Lesson, LESSON)?;
     note(&lately, NoteKind::Next, "Ask whether coupons can be combined")?;
     sessions::close(&lately, false).map(drop)
 }

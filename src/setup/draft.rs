@@ -151,6 +151,14 @@ impl<'a> Draft<'a> {
         }))
     }
 
+    /// A file's text as the plan would leave it so far. `None` if it is missing or not UTF-8.
+    pub fn text(&self, path: &Path) -> Result<Option<String>> {
+        let target = disk::target(path);
+        let now =
+            self.files.get(&target).map_or_else(|| disk::read(&target), |it| Ok(it.now.clone()))?;
+        Ok(now.and_then(|now| String::from_utf8(now.bytes).ok()))
+    }
+
     pub(super) fn value(&self, digest: Digest) -> Result<String> {
         match self.values.get(&digest) {
             Some(value) => Ok(value.clone()),

@@ -21,6 +21,7 @@ use crate::optimizers::{OPTIMIZERS, Optimizer};
 use crate::setup;
 
 mod guards;
+mod installation;
 mod probes;
 mod rivals;
 mod situation;
@@ -31,6 +32,7 @@ mod verify;
 mod wire;
 pub mod wiring;
 
+pub use installation::Installation;
 pub use status::{Status, status};
 pub use wire::Wire;
 

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use projections::ids::Harness;
 use projections::work::check::Check;
-use projections::work::guard;
+use projections::work::playbook::Depth;
+use projections::work::{delegation, guard};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+use super::text::Language;
 use super::{DIR, document};
 use crate::error::Result;
 use crate::host::Host;
@@ -17,7 +19,10 @@ use crate::sys::files;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Config {
-    pub mode: Mode,
+    /// How much ceremony the `work` skill uses.
+    pub mode: Depth,
+    /// Unset means that `LANG` decides.
+    pub lang: Option<Language>,
     /// No `--unverified`, and the agent is sent back if it stops without evidence.
     pub strict: bool,
     /// Every `task start` needs `--yes`.
@@ -29,17 +34,36 @@ pub struct Config {
     pub app: App,
     pub guard: guard::Settings,
     pub context: Context,
+    pub delegate: delegation::Settings,
+    pub files: Files,
+    pub e2e: E2e,
     pub init: Answers,
 }
 
-/// How much ceremony the `work` skill uses.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    Quick,
-    #[default]
-    Standard,
-    Deep,
+/// What `files` leaves out, beside its own rules. Patterns are in gitignore syntax.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "snake_case")]
+pub struct Files {
+    pub skip: Vec<String>,
+    /// Never skipped.
+    pub keep: Vec<String>,
+    /// A larger file is huge.
+    pub max_bytes: u64,
+    /// The tokens of all that is to be read now.
+    pub budget: u64,
+}
+
+impl Default for Files {
+    fn default() -> Self {
+        Self { skip: Vec::new(), keep: Vec::new(), max_bytes: 200_000, budget: 30_000 }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct E2e {
+    /// What a new browser test opens first.
+    pub base_url: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -132,6 +156,8 @@ pub struct Answers {
     pub scope: Scope,
     pub track: Track,
     pub hooks: Switch,
+    /// Whether Playwright's MCP server is registered.
+    pub browser: bool,
 }
 
 macro_rules! answer {

@@ -14,6 +14,7 @@ use super::Workspace;
 use crate::agents::AGENTS;
 use crate::agents::hooks::{Hook, HookState};
 use crate::error::Result;
+use crate::host::Host;
 use crate::import;
 use crate::ledger::Scope;
 use crate::optimizers::OPTIMIZERS;
@@ -71,8 +72,8 @@ pub fn by_task(
 }
 
 /// The optimizers that an agent would run here now, whoever wired them.
-pub fn optimizers(workspace: &Workspace) -> Vec<Provider> {
-    let hooks = AGENTS.into_iter().flat_map(|agent| agent.hooks(&workspace.host).hooks);
+pub fn optimizers(host: &Host) -> Vec<Provider> {
+    let hooks = AGENTS.into_iter().flat_map(|agent| agent.hooks(host).hooks);
     let active: Vec<Hook> = hooks.filter(|hook| hook.state == HookState::Active).collect();
     let is_wired =
         |program| active.iter().any(|hook| hook.words().iter().any(|word| names(word, program)));

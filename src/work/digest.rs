@@ -40,6 +40,9 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// For `digest`: room for every failure of any real run, and still bounded.
+    pub const WHOLE: Self =
+        Self { head: 5, tail: 15, failures: 20_000, after: 4, explanations: 1000 };
     pub const CHECK: Self = Self { head: 3, tail: 8, failures: 40, after: 5, explanations: 40 };
 }
 
@@ -50,6 +53,8 @@ pub struct Digested {
     pub text: String,
     pub lines: u64,
     pub omitted_lines: u64,
+    /// Lines that name a failure.
+    pub failures: u64,
     /// Lines that name a failure and did not fit.
     pub omitted_failures: u64,
 }
@@ -58,9 +63,11 @@ pub fn digest(mut output: impl BufRead, limits: Limits) -> io::Result<Digested> 
     let (mut kept, mut tail) = (BTreeMap::new(), VecDeque::<(u64, Vec<u8>)>::new());
     let (mut failures, mut explanations, mut wanted_after) = (0, 0, 0);
     let (mut line, mut lines, mut unkept_failures) = (Vec::new(), 0, 0);
+    let mut all_failures = 0;
     while read_line(&mut output, &mut line)? {
         lines += 1;
         let is_failure = FAILURE.is_match(&line);
+        all_failures += u64::from(is_failure);
         let keep = if is_failure && failures < limits.failures {
             (failures, wanted_after) = (failures + 1, limits.after);
             true
@@ -87,7 +94,13 @@ pub fn digest(mut output: impl BufRead, limits: Limits) -> io::Result<Digested> 
         kept.insert(number, shown(&line));
     }
     let omitted_lines = lines - kept.len() as u64;
-    Ok(Digested { text: with_gaps(kept), lines, omitted_lines, omitted_failures: unkept_failures })
+    Ok(Digested {
+        text: with_gaps(kept),
+        lines,
+        omitted_lines,
+        failures: all_failures,
+        omitted_failures: unkept_failures,
+    })
 }
 
 /// Reads the start of the next line, without colours, and skips the rest of it.

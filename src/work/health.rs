@@ -5,13 +5,16 @@ use projections::stack::{Check, Level};
 use projections::work::session::HookFailed;
 
 use super::init::agent::is_ours;
+use super::init::skills;
 use super::overview::in_use;
+use super::playbooks::{Library, Status};
 use super::tasks::Board;
-use super::text::t;
+use super::text::{some_of, t};
 use super::{notes, sessions};
 use crate::agents::AGENTS;
 use crate::error::{Error, Result};
 use crate::host::Host;
+use crate::setup::Scope;
 
 fn damage(error: &Error) -> Check {
     let (path, remediation) =
@@ -25,8 +28,12 @@ pub fn checks(host: &Host) -> Result<Vec<Check>> {
     // Damage is returned as checks, so its warnings are dropped.
     let host = &host.for_request();
     let Some(workspace) = in_use(host)? else { return Ok(Vec::new()) };
-    let records =
-        Board::read(&workspace)?.files.damaged.into_iter().chain(notes::all(&workspace)?.damaged);
+    let records = Board::read(&workspace)?
+        .files
+        .damaged
+        .into_iter()
+        .chain(notes::all(&workspace)?.damaged)
+        .chain(Library::read(&workspace)?.damaged);
     let errors =
         workspace.require_settings().err().into_iter().chain(records.map(|(_, error)| error));
     let mut checks: Vec<_> = errors.map(|error| damage(&error)).collect();
@@ -41,6 +48,30 @@ pub fn checks(host: &Host) -> Result<Vec<Check>> {
             Check::new(Level::NotExercised, "workflow-hooks-not-run", message)
         });
     }
+    let library = Library::read(&workspace)?.playbooks.into_iter();
+    let playbooks = library.filter(|it| it.status == Status::Unreviewed).map(|it| it.name);
+    let memory =
+        notes::all(&workspace)?.sound.into_iter().filter(|note| note.approved == Some(false));
+    let unreviewed: Vec<_> = playbooks.chain(memory.map(|note| note.id.to_string())).collect();
+    if !unreviewed.is_empty() {
+        let message = format!("{}: {}", t!("page-unreviewed"), some_of(unreviewed));
+        checks.push(
+            Check::new(Level::Warn, "workflow-unreviewed", message)
+                .fix(t!("health-unreviewed-fix")),
+        );
+    }
+    for agent in AGENTS {
+        let dirs = [Scope::Project, Scope::User].map(|scope| agent.skills_dir(host, scope));
+        let names = skills::all().map(|(name, _)| name);
+        let found: Vec<_> =
+            names.filter(|name| dirs.iter().any(|dir| dir.join(name).is_dir())).collect();
+        if !found.is_empty() {
+            let message =
+                t!("health-skills", name = agent.harness().title(), skills = found.join(", "));
+            checks.push(Check::new(Level::Pass, "workflow-skills", message));
+        }
+    }
+
     let last_start = sessions.iter().map(|session| session.opened_at).max();
     let failure =
         workspace.facts().here::<HookFailed>()?.pop().filter(|it| Some(it.body.at) >= last_start);

@@ -1,6 +1,6 @@
 //! A worktree's events: the ledger, or the spool where the ledger cannot be written.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,6 +8,7 @@ use projections::event::Header;
 use projections::ids::{Digest, Origin, SaltedId, Seq};
 use projections::log::{Fault, Log, Visit};
 use projections::work::files::SpoolDrained;
+use projections::work::imported::{self, Carried};
 use projections::work::{Fact, Facts, WorkEvent};
 
 use super::spool::{self, Spooled};
@@ -26,6 +27,13 @@ enum Writing {
     Spool,
 }
 
+/// A fact inside an import's event, which reads as if it stood in that event's place.
+struct Imported {
+    seq: Seq,
+    worktree: String,
+    event: Spooled,
+}
+
 pub struct Journal {
     host: Host,
     root: PathBuf,
@@ -36,6 +44,8 @@ pub struct Journal {
     /// What waits in the spool, and what the running transaction will add to it.
     waiting: RefCell<Vec<Spooled>>,
     writing: Cell<Option<Writing>>,
+    /// What applied imports carry, read on first use.
+    imported: OnceCell<Vec<Imported>>,
     /// False for hooks, which leave no spool in a project that does not use the workflow.
     may_create: bool,
 }
@@ -69,6 +79,7 @@ impl Journal {
             ledger,
             waiting,
             writing,
+            imported: OnceCell::new(),
             may_create: patience.is_none(),
         };
         if !spool::read(&journal.host, None, root)?.is_empty() {
@@ -158,35 +169,78 @@ impl Journal {
         self.transaction(|| match (&self.ledger, self.writing.get()) {
             (Some(ledger), Some(Writing::Ledger)) => ledger.append(&self.event(fact)).map(drop),
             _ => {
-                let (kind, fact) = (F::KIND.to_owned(), serde_json::value::to_raw_value(&fact)?);
-                self.waiting.borrow_mut().push(Spooled { kind, at: self.host.now(), fact });
+                self.waiting.borrow_mut().push(Spooled::of(self.host.now(), &fact));
                 Ok(())
             }
         })
     }
 }
 
+impl Journal {
+    fn imported(&self, ledger: &Ledger) -> Result<&[Imported], Fault> {
+        if let Some(imported) = self.imported.get() {
+            return Ok(imported);
+        }
+        let mut found = Vec::new();
+        for import in imported::standing(Facts { log: ledger, ..self.facts() })? {
+            for (at, carried) in &import.body.fact.carried {
+                let event = match carried {
+                    Carried::Note(fact) => Spooled::of(*at, fact),
+                    Carried::Session(fact) => Spooled::of(*at, fact),
+                    Carried::Focus(fact) => Spooled::of(import.body.at, fact),
+                    Carried::Delegation(fact) => Spooled::of(*at, fact),
+                    Carried::Run { .. } | Carried::Failure { .. } | Carried::Approval { .. } => {
+                        continue;
+                    }
+                };
+                found.push(Imported {
+                    seq: import.seq,
+                    worktree: import.body.worktree.clone(),
+                    event,
+                });
+            }
+        }
+        Ok(self.imported.get_or_init(|| found))
+    }
+
+    /// Visits an event that has no row of its own.
+    fn visit_loose(
+        &self,
+        seq: Seq,
+        worktree: &str,
+        event: &Spooled,
+        visit: Visit<'_>,
+    ) -> Result<(), Fault> {
+        let header = Header {
+            origin: Origin::new("spool"),
+            seq,
+            at: event.at,
+            kind: event.kind.clone(),
+            version: 1,
+            subject: Some(self.project.to_string()),
+            day: None,
+            body_hash: Digest::default(),
+            hash: Digest::default(),
+        };
+        visit(&header, &event.body(&self.project, worktree))
+    }
+}
+
 impl Log for Journal {
     fn scan(&self, kind: &str, subject: Option<&str>, visit: Visit<'_>) -> Result<(), Fault> {
         if let Some(ledger) = &self.ledger {
-            ledger.scan(kind, subject, visit)?;
+            let mut imported =
+                self.imported(ledger)?.iter().filter(|it| it.event.kind == kind).peekable();
+            ledger.scan(kind, subject, &mut |header, body| {
+                while let Some(it) = imported.next_if(|it| it.seq < header.seq) {
+                    self.visit_loose(it.seq, &it.worktree, &it.event, visit)?;
+                }
+                visit(header, body)
+            })?;
+            imported.try_for_each(|it| self.visit_loose(it.seq, &it.worktree, &it.event, visit))?;
         }
         let waiting = self.waiting.borrow();
-        for (seq, event) in (FIRST_SPOOLED..).zip(waiting.iter()).filter(|(_, it)| it.kind == kind)
-        {
-            let header = Header {
-                origin: Origin::new("spool"),
-                seq,
-                at: event.at,
-                kind: event.kind.clone(),
-                version: 1,
-                subject: Some(self.project.to_string()),
-                day: None,
-                body_hash: Digest::default(),
-                hash: Digest::default(),
-            };
-            visit(&header, &event.body(&self.project, &self.worktree))?;
-        }
-        Ok(())
+        let mut waiting = (FIRST_SPOOLED..).zip(waiting.iter()).filter(|(_, it)| it.kind == kind);
+        waiting.try_for_each(|(seq, event)| self.visit_loose(seq, &self.worktree, event, visit))
     }
 }

@@ -1,6 +1,6 @@
 //! Adding, finding and removing notes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use projections::work::files::Change;
@@ -16,8 +16,9 @@ use super::tasks::Board;
 use super::text::{keywords, refuse};
 use super::tree::hash_file;
 use super::workspace::{MAX_RECORD, NOTES, Records};
-use super::{Workspace, real_path, relative, sessions};
+use super::{Workspace, memory, real_path, relative, sessions};
 use crate::error::Result;
+use crate::setup::Preview;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct NoteView {
@@ -27,6 +28,8 @@ pub struct NoteView {
     pub stale: bool,
     /// Whether it is memory that nobody has approved.
     pub candidate: bool,
+    /// Whether it is a file of memory that neither a plan nor a commit accounts for.
+    pub unreviewed: bool,
 }
 
 #[derive(Debug)]
@@ -79,15 +82,19 @@ impl NoteList {
     }
 }
 
-fn parse(id: &str, text: &str) -> Result<Note, Flaw> {
+pub(super) fn parse(id: &str, text: &str) -> Result<Note, Flaw> {
     let (document, about) = Document::parse(text)?;
-    Ok(Note { id: id.into(), text: document.body.trim().to_owned(), about, session: None })
+    Ok(Note::new(id.into(), &document.body, about))
 }
 
 /// The notes of the files and of the ledger, oldest first.
 pub fn all(workspace: &Workspace) -> Result<Records<Note>> {
     let mut notes = workspace.read(NOTES, parse)?;
-    notes.sound.extend(note::recorded(workspace.facts())?);
+    let (memory, mut recorded) = (memory::read(workspace)?, note::recorded(workspace.facts())?);
+    let kept: BTreeSet<_> = memory.sound.iter().map(|note| &note.id).collect();
+    recorded.retain(|note| !kept.contains(&note.id));
+    notes.sound.extend(recorded.into_iter().chain(memory.sound));
+    notes.damaged.extend(memory.damaged);
     notes.sound.sort_by_key(|note| note.about.created);
     Ok(notes)
 }
@@ -99,11 +106,12 @@ fn hash_of(workspace: &Workspace, path: &str) -> Option<String> {
     is_ours.then(|| hash_file(&path).ok()).flatten().map(|hash| hash.short())
 }
 
-fn view(workspace: &Workspace, note: Note) -> NoteView {
+pub(super) fn view(workspace: &Workspace, note: Note) -> NoteView {
     let has_changed =
         |(path, hash): (&String, &String)| hash_of(workspace, path).as_ref() != Some(hash);
     let stale = note.about.kind == NoteKind::Map && note.about.paths.iter().any(has_changed);
-    NoteView { stale, candidate: note.about.kind.family() == Family::Memory, note }
+    let candidate = note.about.kind.family() == Family::Memory && note.approved.is_none();
+    NoteView { stale, candidate, unreviewed: note.approved == Some(false), note }
 }
 
 fn hashes(workspace: &Workspace, new: &NewNote) -> Result<Hashes> {
@@ -147,8 +155,7 @@ pub fn add(workspace: &Workspace, new: NewNote) -> Result<NoteView> {
         let id = workspace
             .new_id('N', |id| !matches!(known.find(id, |it| vec![it.id.as_str()]), Ok(None)));
         let about = About { kind, created, tags, task, context, details, impact, paths };
-        let mut note =
-            Note { id: NoteId::new(&id), text: text.trim().to_owned(), about, session: None };
+        let mut note = Note::new(NoteId::new(&id), &text, about);
         if kind.family() == Family::Knowledge {
             workspace.put(NOTES, &id, Change::Added, Some(file_text(&note)?))?;
         } else {
@@ -160,7 +167,7 @@ pub fn add(workspace: &Workspace, new: NewNote) -> Result<NoteView> {
     })
 }
 
-fn file_text(note: &Note) -> Result<String> {
+pub(super) fn file_text(note: &Note) -> Result<String> {
     let mut document = Document::default();
     document.update(None, &note.about);
     document.body.clone_from(&note.text);
@@ -203,8 +210,15 @@ pub fn show(workspace: &Workspace, query: &str) -> Result<NoteView> {
     Ok(view(workspace, note.clone()))
 }
 
+#[derive(Debug)]
+pub struct Removal {
+    pub removed: Vec<NoteView>,
+    /// Memory goes only when this is applied.
+    pub plan: Option<Preview>,
+}
+
 /// Removes the notes that `ids` name, or with none those that the filter admits.
-pub fn remove(workspace: &Workspace, ids: &[String], filter: &Filter) -> Result<Vec<NoteView>> {
+pub fn remove(workspace: &Workspace, ids: &[String], filter: &Filter) -> Result<Removal> {
     workspace.write(|| {
         let mut notes = match ids {
             [] => matching(workspace, filter)?,
@@ -220,19 +234,27 @@ pub fn remove(workspace: &Workspace, ids: &[String], filter: &Filter) -> Result<
             }
         }
         sessions::render_progress(workspace)?;
-        Ok(notes)
+        let (kept, removed): (Vec<_>, _) =
+            notes.into_iter().partition(|it| it.note.approved.is_some());
+        let plan = (!kept.is_empty()).then(|| memory::forget(workspace, &kept)).transpose()?;
+        Ok(Removal { removed, plan })
     })
 }
 
-/// The fresh maps that belong to a task, or share a tag or a word of its title.
+/// Whether a note belongs to a task, or shares a word with its title, tags or playbooks.
+pub(super) fn concerns(note: &Note, task: &Task) -> bool {
+    let front = &task.front;
+    let labels = front.tags.iter().chain(&front.playbook).chain([&front.title]);
+    let words: BTreeSet<_> = labels.flat_map(|label| keywords(label)).collect();
+    let mut names = note.about.tags.iter().chain(note.about.paths.keys()).chain([&note.text]);
+    note.about.task.as_ref() == Some(&task.id)
+        || names.any(|name| !keywords(name).is_disjoint(&words))
+}
+
+/// The fresh maps that concern a task.
 pub fn maps_for(workspace: &Workspace, task: &Task) -> Result<Vec<NoteView>> {
-    let words = keywords(&format!("{} {}", task.front.title, task.front.tags.join(" ")));
     let mut maps =
         matching(workspace, &Filter { kinds: vec![NoteKind::Map], ..Filter::default() })?;
-    maps.retain(|NoteView { note, stale, .. }| {
-        let names = note.about.tags.iter().chain(note.about.paths.keys()).chain([&note.text]);
-        let is_related = names.into_iter().any(|name| !keywords(name).is_disjoint(&words));
-        !stale && (is_related || note.about.task.as_ref() == Some(&task.id))
-    });
+    maps.retain(|map| !map.stale && concerns(&map.note, task));
     Ok(maps)
 }

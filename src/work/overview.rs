@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::init::agent::is_ours;
 use super::notes::{self, NoteView};
+use super::playbooks::review::{Review, review};
 use super::sessions::report::{self, SessionReport};
 use super::sessions::{self, SessionRow};
 use super::tasks::view::{self, TaskView};
@@ -52,6 +53,7 @@ pub struct Overview {
     pub notes: Vec<NoteView>,
     pub session: SessionReport,
     pub sessions: Vec<SessionRow>,
+    pub health: Review,
 }
 
 /// `None` if the project does not use the workflow.
@@ -66,6 +68,7 @@ pub fn overview(host: &Host) -> Result<Option<Overview>> {
         notes: notes::matching(&workspace, &notes::Filter::default())?,
         session: report::show(&workspace, None, false)?,
         sessions: sessions::list(&workspace)?.sessions,
+        health: review(&workspace)?,
     }))
 }
 

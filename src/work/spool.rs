@@ -8,9 +8,11 @@ use std::path::{Path, PathBuf};
 use projections::ids::{SaltedId, Timestamp};
 use projections::work::check::{CommandsApproved, Evidence};
 use projections::work::closing::TaskClosed;
+use projections::work::delegation::DelegationChanged;
 use projections::work::files::{FileObserved, FileWritten};
 use projections::work::focus::{TaskFocused, TaskStarted};
 use projections::work::note::NoteChanged;
+use projections::work::playbook::PlaybooksChosen;
 use projections::work::session::{HookFailed, SessionMarked};
 use projections::work::{Fact, WorkEvent};
 use serde::{Deserialize, Serialize};
@@ -55,6 +57,8 @@ const SPOOLABLE: &[Spoolable] = &[
     spoolable::<TaskFocused>(false),
     spoolable::<NoteChanged>(false),
     spoolable::<HookFailed>(false),
+    spoolable::<DelegationChanged>(false),
+    spoolable::<PlaybooksChosen>(true),
     spoolable::<SessionMarked>(true),
     spoolable::<TaskStarted>(true),
     spoolable::<CommandsApproved>(true),
@@ -63,6 +67,11 @@ const SPOOLABLE: &[Spoolable] = &[
 ];
 
 impl Spooled {
+    pub fn of<F: Fact>(at: Timestamp, fact: &F) -> Self {
+        let fact = serde_json::value::to_raw_value(fact).expect("a fact has text keys");
+        Self { kind: F::KIND.to_owned(), at, fact }
+    }
+
     fn rules(&self) -> Option<&'static Spoolable> {
         SPOOLABLE.iter().find(|it| it.kind == self.kind && (it.is_valid)(self.fact.get()))
     }

@@ -1,15 +1,98 @@
-//! The workflow's messages, from a Fluent catalogue. It is parsed on first use, so a hook that has
+//! The workflow's messages, from Fluent catalogues. One is parsed on first use, so a hook that has
 //! nothing to say never pays for it.
 
-use std::sync::LazyLock;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use fluent_bundle::concurrent::FluentBundle;
 use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
+use serde::{Deserialize, Serialize};
 
+use super::config::Config;
 use crate::error::{Diagnostic, Severity};
+use crate::host::Host;
+use crate::sys::files;
 
-static ENGLISH: LazyLock<FluentBundle<FluentResource>> =
-    LazyLock::new(|| bundle("en", include_str!("messages/en.ftl")));
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Language {
+    #[default]
+    En,
+    Ko,
+    Zh,
+}
+
+const CATALOGUES: [&str; 3] = [
+    include_str!("messages/en.ftl"),
+    include_str!("messages/ko.ftl"),
+    include_str!("messages/zh.ftl"),
+];
+static BUNDLES: [OnceLock<FluentBundle<FluentResource>>; 3] = [const { OnceLock::new() }; 3];
+
+enum Choice {
+    Made(Language),
+    /// Worked out for this host at the first message.
+    Pending(Box<Host>),
+}
+
+/// A process speaks one language.
+static CHOICE: Mutex<Choice> = Mutex::new(Choice::Made(Language::En));
+
+fn choice() -> MutexGuard<'static, Choice> {
+    CHOICE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Language {
+    /// The project's setting, else the locale, else English.
+    fn of(host: &Host) -> Self {
+        #[derive(Deserialize)]
+        struct Setting {
+            lang: Language,
+        }
+        let path = Config::path(&super::root_of(host, host.project_dir()));
+        let setting =
+            || Some(toml::from_str::<Setting>(&files::read_text(&path).ok()??).ok()?.lang);
+        let locale = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(|name| host.var(name));
+        let of_locale = || locale?.to_str()?.split(['_', '-', '.']).next()?.parse().ok();
+        setting().or_else(of_locale).unwrap_or_default()
+    }
+
+    /// Makes later messages speak the language of the host's project.
+    pub fn follow(host: &Host) {
+        *choice() = Choice::Pending(Box::new(host.clone()));
+    }
+
+    pub fn speak(self) {
+        *choice() = Choice::Made(self);
+    }
+
+    pub fn current() -> Self {
+        let mut choice = choice();
+        let language = match &*choice {
+            Choice::Made(language) => *language,
+            Choice::Pending(host) => Self::of(host),
+        };
+        *choice = Choice::Made(language);
+        language
+    }
+
+    fn bundle(self) -> &'static FluentBundle<FluentResource> {
+        BUNDLES[self as usize].get_or_init(|| bundle(self.into(), CATALOGUES[self as usize]))
+    }
+}
 
 fn bundle(language: &str, source: &str) -> FluentBundle<FluentResource> {
     let mut bundle = FluentBundle::new_concurrent(vec![language.parse().expect("a language tag")]);
@@ -24,7 +107,8 @@ fn bundle(language: &str, source: &str) -> FluentBundle<FluentResource> {
 pub type Arguments<'a> = &'a [(&'static str, String)];
 
 fn format(id: &str, attribute: Option<&str>, arguments: Arguments<'_>) -> Option<String> {
-    let message = ENGLISH.get_message(id)?;
+    let bundle = Language::current().bundle();
+    let message = bundle.get_message(id)?;
     let pattern = match attribute {
         Some(name) => message.get_attribute(name)?.value(),
         None => message.value()?,
@@ -34,7 +118,7 @@ fn format(id: &str, attribute: Option<&str>, arguments: Arguments<'_>) -> Option
         _ => (*name, FluentValue::from(value.as_str())),
     });
     let (values, mut errors) = (FluentArgs::from_iter(values), Vec::new());
-    let text = ENGLISH.format_pattern(pattern, Some(&values), &mut errors).into_owned();
+    let text = bundle.format_pattern(pattern, Some(&values), &mut errors).into_owned();
     debug_assert!(errors.is_empty(), "{id}: {errors:?}");
     Some(text)
 }
@@ -108,6 +192,25 @@ pub fn keywords(text: &str) -> std::collections::BTreeSet<String> {
     words.map(|word| word.strip_suffix('s').unwrap_or(word).to_owned()).collect()
 }
 
+/// The words of a text that look like paths.
+pub fn paths_in(text: &str) -> Vec<String> {
+    let words = text.split(|it: char| it.is_whitespace() || "`'\"(),;".contains(it));
+    let words = words.map(|word| word.trim_end_matches(['.', ':']).trim_start_matches("./"));
+    let has_extension = |word: &str| {
+        word.rsplit_once('.')
+            .is_some_and(|(stem, end)| stem.len() > 1 && end.starts_with(char::is_alphabetic))
+    };
+    let is_path = |word: &&str| {
+        word.len() > 1 && !word.contains("://") && (word.contains('/') || has_extension(word))
+    };
+    words.filter(is_path).map(str::to_owned).collect()
+}
+
+/// An estimate, at four bytes a token.
+pub fn tokens_in(bytes: u64) -> u64 {
+    bytes.div_ceil(4)
+}
+
 /// Text on one line of at most `bytes` bytes.
 pub fn clip(text: &str, bytes: usize) -> String {
     let line = one_line(text);
@@ -137,6 +240,32 @@ mod tests {
         let used =
             ids(r#"(?-u:\b)(?:t|refuse|warning)!\([ \n]*(?:[A-Za-z]+,[ \n]*)?"([^"]+)""#, &source);
         assert_eq!(used, ids(r"(?m)^([a-z][a-z0-9-]*) =", include_str!("messages/en.ftl")));
-        assert!(used.iter().all(|id| super::ENGLISH.has_message(id)));
+        assert!(used.iter().all(|id| super::Language::En.bundle().has_message(id)));
+    }
+
+    /// Each message and hint of a catalogue, with its variables and the commands that it quotes.
+    fn outline(catalogue: &str) -> BTreeSet<String> {
+        let entry = Regex::new(r"^(?:([a-z][a-z0-9-]*)| +(\.hint)) =").unwrap();
+        let part = Regex::new(r"\{ \$\w+ \}|`token-harness [^`]*`").unwrap();
+        let (mut outline, mut id) = (BTreeSet::new(), String::new());
+        for line in catalogue.lines() {
+            if let Some(found) = entry.captures(line) {
+                id = found.get(1).map_or_else(|| format!("{id}.hint"), |it| it.as_str().into());
+                outline.insert(id.clone());
+            }
+            outline.extend(part.find_iter(line).map(|found| format!("{id} {}", found.as_str())));
+        }
+        outline
+    }
+
+    #[test]
+    fn each_translation_has_every_message_with_its_variables_and_commands() {
+        let english = outline(super::CATALOGUES[0]);
+        for language in [super::Language::Ko, super::Language::Zh] {
+            let translated = outline(super::CATALOGUES[language as usize]);
+            let differences: Vec<_> = english.symmetric_difference(&translated).collect();
+            assert!(differences.is_empty(), "{language}: {differences:#?}");
+            assert!(language.bundle().has_message("not-measured"));
+        }
     }
 }

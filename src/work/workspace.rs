@@ -1,5 +1,6 @@
 //! One worktree of a project: its files in `.token-harness/`, its settings and its events.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -34,6 +35,7 @@ pub struct Workspace {
     /// The defaults, if the file is damaged.
     pub config: Config,
     pub journal: Journal,
+    is_writing: Cell<bool>,
 }
 
 /// The records of one folder. A damaged file hides no other.
@@ -56,7 +58,13 @@ impl Workspace {
             return Err(error.path(host.project_dir()));
         }
         let journal = Journal::open(host, &root, patience)?;
-        Ok(Self { host: host.clone(), config: Config::load_or_warn(host, &root), root, journal })
+        Ok(Self {
+            host: host.clone(),
+            config: Config::load_or_warn(host, &root),
+            root,
+            journal,
+            is_writing: Cell::new(false),
+        })
     }
 
     /// Whether the project uses the workflow. Hooks leave no files in one that does not.
@@ -83,12 +91,19 @@ impl Workspace {
     }
 
     /// Runs `work` as the only writer of this worktree, after recording what has changed by hand.
+    /// Calls may nest.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.is_writing.get() {
+            return work();
+        }
         let _only_writer = Lock::wait(&local_dir(&self.root, "")?.join("lock"))?;
-        self.journal.transaction(|| {
+        self.is_writing.set(true);
+        let result = self.journal.transaction(|| {
             self.observe()?;
             work()
-        })
+        });
+        self.is_writing.set(false);
+        result
     }
 
     fn observe(&self) -> Result<()> {
@@ -173,7 +188,6 @@ impl Workspace {
 
     /// A new id such as `T-4k7m2`, without letters that read as digits.
     pub fn new_id(&self, prefix: char, is_taken: impl Fn(&str) -> bool) -> String {
-        const LETTERS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
         // The sample is made anew for each command, and its ids must stay the same.
         let mut random = if self.host.demo {
             Rng::with_seed(prefix.into())
@@ -181,13 +195,25 @@ impl Workspace {
             Rng::with_seed(u64::from_le_bytes(random::bytes()))
         };
         loop {
-            let letters = [(); 5].map(|()| LETTERS[random.usize(..LETTERS.len())]);
-            let id = format!("{prefix}-{}", String::from_utf8_lossy(&letters));
+            let id = spell_id(prefix, [(); 5].map(|()| random.usize(..LETTERS.len())));
             if !is_taken(&id) {
                 return id;
             }
         }
     }
+}
+
+const LETTERS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+
+fn spell_id(prefix: char, numbers: [usize; 5]) -> String {
+    let letters = numbers.map(|number| LETTERS[number % LETTERS.len()]);
+    format!("{prefix}-{}", String::from_utf8_lossy(&letters))
+}
+
+/// An id that is the same on every machine, for a record that comes from elsewhere.
+pub fn derived_id(prefix: char, key: &str) -> String {
+    let hash = blake3::hash(key.as_bytes());
+    spell_id(prefix, std::array::from_fn(|index| hash.as_bytes()[index].into()))
 }
 
 fn file_name(folder: &str, id: &str) -> String {

@@ -52,6 +52,11 @@ impl History {
         committed.filter(|it| matches!(it.intent.action, Action::Apply { .. })).collect()
     }
 
+    pub fn has_applied(&self, plan: &super::PlanId) -> bool {
+        let action = Action::Apply { plan: plan.clone() };
+        self.standing().iter().any(|transaction| transaction.intent.action == action)
+    }
+
     /// Interrupted or dirty transactions. They block every change but a rollback.
     pub fn unfinished(&self) -> Vec<&Transaction> {
         self.not_undone().filter(|it| matches!(it.outcome, None | Some(Outcome::Dirty))).collect()

@@ -11,10 +11,15 @@ use crate::period::{Moment, start_of};
 
 pub mod check;
 pub mod closing;
+pub mod delegation;
 pub mod files;
 pub mod focus;
 pub mod guard;
+pub mod imported;
 pub mod note;
+pub mod playbook;
+pub mod review;
+pub mod runs;
 pub mod session;
 pub mod task;
 
@@ -57,7 +62,7 @@ pub struct Facts<'a> {
 }
 
 impl Facts<'_> {
-    fn recorded<F: Fact>(&self) -> Result<Vec<Recorded<WorkEvent<F>>>, Fault> {
+    pub fn recorded<F: Fact>(&self) -> Result<Vec<Recorded<WorkEvent<F>>>, Fault> {
         self.log.about(self.project.as_str())
     }
 

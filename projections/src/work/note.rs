@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::focus::Hashes;
+use super::runs::Citation;
 use super::task::TaskId;
 use super::{Fact, Facts};
 use crate::ids::{SessionId, Timestamp};
@@ -90,6 +91,28 @@ pub struct Note {
     pub about: About,
     /// Known only for notes that the ledger holds.
     pub session: Option<SessionId>,
+    /// Set for a file of memory: whether a plan or a commit accounts for it.
+    #[serde(skip)]
+    pub approved: Option<bool>,
+}
+
+impl Note {
+    pub fn new(id: NoteId, text: &str, about: About) -> Self {
+        Self { id, text: text.trim().to_owned(), about, session: None, approved: None }
+    }
+
+    /// Its words, without letter case or punctuation. Notes with one gist say the same thing.
+    pub fn gist(&self) -> String {
+        let words = self.text.split(|letter: char| !letter.is_alphanumeric());
+        words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").to_lowercase()
+    }
+}
+
+impl About {
+    pub fn new(kind: NoteKind, created: Option<Timestamp>) -> Self {
+        let (tags, task, context, details, impact, paths) = Default::default();
+        Self { kind, created, tags, task, context, details, impact, paths }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -97,6 +120,8 @@ pub struct Note {
 pub enum NoteChanged {
     Added(Box<Note>),
     Removed(NoteId),
+    /// A candidate was declined, and with it any that says the same.
+    Rejected(Box<Note>),
 }
 
 impl Fact for NoteChanged {
@@ -106,6 +131,7 @@ impl Fact for NoteChanged {
         match self {
             Self::Added(note) => format!("added {} note {}", note.about.kind, note.id),
             Self::Removed(id) => format!("removed note {id}"),
+            Self::Rejected(note) => format!("rejected note {}", note.id),
         }
     }
 }
@@ -121,9 +147,37 @@ pub fn recorded(facts: Facts<'_>) -> Result<Vec<Note>, Fault> {
             }
             NoteChanged::Added(_) => {}
             NoteChanged::Removed(id) => notes.retain(|note| note.id != id),
+            NoteChanged::Rejected(rejected) => notes.retain(|note| {
+                note.about.kind.family() != Family::Memory || note.gist() != rejected.gist()
+            }),
         }
     }
     Ok(notes)
+}
+
+/// A memory candidate, and the event that added it.
+pub struct Candidate {
+    pub note: Note,
+    pub event: Citation,
+}
+
+/// The candidates that say something which is neither rejected nor in `memory` already.
+pub fn undecided(facts: Facts<'_>, memory: &[Note]) -> Result<Vec<Candidate>, Fault> {
+    let mut settled: std::collections::BTreeSet<_> = memory.iter().map(Note::gist).collect();
+    let mut candidates = Vec::<Candidate>::new();
+    for event in facts.recorded::<NoteChanged>()? {
+        match &event.body.fact {
+            NoteChanged::Added(note) if note.about.kind.family() == Family::Memory => {
+                let event = Citation::of(&event, note.about.task.as_ref());
+                candidates.push(Candidate { note: (**note).clone(), event });
+            }
+            NoteChanged::Added(_) => {}
+            NoteChanged::Removed(id) => candidates.retain(|it| it.note.id != *id),
+            NoteChanged::Rejected(note) => settled.extend([note.gist()]),
+        }
+    }
+    candidates.retain(|it| !settled.contains(&it.note.gist()));
+    Ok(candidates)
 }
 
 /// The progress that still matters: the notes since the last session closed, and from before that

@@ -46,6 +46,8 @@ pub enum Mark {
     Added(u64),
     /// The agent was told about the `work` skill.
     Hinted,
+    /// The agent was told about the delegation queue.
+    Offered,
     /// The agent was kept from stopping on this tree.
     SentBack(TreeId),
     Saved {
@@ -146,7 +148,9 @@ impl Session {
                 self.handoff = handoff.or(self.handoff.take());
             }
             Mark::Ended(ending) => (self.ended_at, self.ending) = (Some(at), Some(ending)),
-            Mark::Warned(_) | Mark::Hinted | Mark::SentBack(_) => self.told.push(mark),
+            Mark::Warned(_) | Mark::Hinted | Mark::Offered | Mark::SentBack(_) => {
+                self.told.push(mark)
+            }
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::host::Host;
 use crate::import::Source;
 use crate::import::json::{Number, Text};
 use crate::import::lines::{self, Format, Unreadable};
-use crate::setup::{Scope, current_project};
+use crate::setup::{Effect, Scope, current_project};
 use crate::sys::tail;
 
 const EDITORS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
@@ -63,6 +63,15 @@ impl Workflow for Claude {
             toml::from_str(include_str!("windows.toml")).expect("it is valid");
         let window = transcript.model.as_ref().and_then(|model| windows.get(model.as_str()));
         Ok(Transcript { window: window.copied(), ..transcript })
+    }
+
+    fn subagent_logs(&self, _: &Host, _: &SessionId, transcript: &Path) -> Vec<PathBuf> {
+        tail::newest_logs([transcript.with_extension("").join("subagents")], 1)
+    }
+
+    fn mcp_server(&self, host: &Host, name: &str, arguments: &[&str]) -> Effect {
+        let server = serde_json::json!({ "command": "token-harness", "args": arguments });
+        Effect::json_entry(current_project(host).join(".mcp.json"), &["mcpServers", name], &server)
     }
 
     fn can_ask(&self) -> bool {

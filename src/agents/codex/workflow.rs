@@ -17,7 +17,7 @@ use crate::host::Host;
 use crate::import::Source;
 use crate::import::json::{Number, Text};
 use crate::import::lines::{self, Format, Unreadable};
-use crate::setup::{Scope, current_project};
+use crate::setup::{Effect, Scope, current_project};
 
 const PATCH_HEADERS: [&str; 4] =
     ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
@@ -45,6 +45,25 @@ impl Workflow for Codex {
 
     fn read_transcript(&self, path: &Path) -> io::Result<Transcript> {
         Transcript::read::<Conversation>(path, self.harness())
+    }
+
+    fn subagent_logs(&self, host: &Host, session: &SessionId, _: &Path) -> Vec<PathBuf> {
+        let parent = |log: &PathBuf| recent::Session::of(log)?.parent_thread_id;
+        let logs = recent::logs(host).into_iter();
+        logs.filter(|log| parent(log).as_deref() == Some(session.as_str())).collect()
+    }
+
+    fn mcp_server(&self, host: &Host, name: &str, arguments: &[&str]) -> Effect {
+        let mut server = toml_edit::InlineTable::new();
+        server.insert("command", "token-harness".into());
+        server.insert("args", arguments.iter().copied().collect());
+        // The first start downloads the server, which outlasts Codex's ten seconds.
+        server.insert("startup_timeout_sec", 60.into());
+        Effect::toml_key(
+            current_project(host).join(".codex/config.toml"),
+            &["mcp_servers", name],
+            server,
+        )
     }
 
     fn sent(&self, payload: &Payload) -> bool {

@@ -24,6 +24,8 @@ pub struct Diagnosis {
     stack: StackView,
     /// Every failure and warning, each with its fix.
     problems: Vec<Check>,
+    /// Null for a release archive or a build in place.
+    installation: Option<stack::Installation>,
 }
 
 impl Command for Doctor {
@@ -33,7 +35,8 @@ impl Command for Doctor {
 
     fn run(self, host: &Host, _: Output) -> Result<Diagnosis> {
         let stack = stack::check(host, CheckedBy::Doctor, self.only.into())?;
-        Ok(Diagnosis { problems: stack.check.problems(), stack })
+        let installation = std::env::current_exe().ok().and_then(|it| stack::Installation::of(&it));
+        Ok(Diagnosis { problems: stack.check.problems(), stack, installation })
     }
 }
 
@@ -54,6 +57,13 @@ impl Render for Diagnosis {
             &[Column::Fixed(""), Column::Fixed(""), Column::Fixed(""), Column::Text("")],
             rows,
         );
+        if let Some(stack::Installation { channel, update }) = &self.installation {
+            screen.heading(format!(
+                "token-harness {} was installed with {channel}",
+                env!("CARGO_PKG_VERSION")
+            ));
+            screen.verbatim(Tone::Plain, format!("  Update: {update}"));
+        }
         let is_remark = |it: &&Check| it.code.starts_with("workflow-") && !it.is_problem();
         let remarks: Vec<_> = self.stack.check.checks.iter().filter(is_remark).collect();
         if !remarks.is_empty() {

@@ -95,6 +95,10 @@ impl Wiring for HarnessTrim {
         Capability::ReplacesOutput
     }
 
+    fn reducer_arguments(&self, _: Option<&str>) -> Vec<&'static str> {
+        vec!["reduce"]
+    }
+
     fn hook(&self, host: &Host, agent: &dyn Agent) -> HookSpec {
         let metrics = shell_word(&self.record_path(host));
         let command = format!("harnesstrim hook {} --metrics {metrics}", agent.harness());

@@ -56,6 +56,26 @@ impl Wiring for Rtk {
         Capability::RewritesCommands
     }
 
+    fn reducer_arguments(&self, command: Option<&str>) -> Vec<&'static str> {
+        const FILTERS: [&str; 10] = [
+            "cargo-test",
+            "pytest",
+            "go-test",
+            "vitest",
+            "tsc",
+            "mypy",
+            "git-log",
+            "git-diff",
+            "git-status",
+            "grep",
+        ];
+        let words = format!("-{}-", command.unwrap_or_default().replace(' ', "-"));
+        match FILTERS.into_iter().find(|filter| words.contains(&format!("-{filter}-"))) {
+            Some(filter) => vec!["pipe", "--filter", filter],
+            None => vec!["pipe"],
+        }
+    }
+
     fn hook(&self, _: &Host, agent: &dyn Agent) -> HookSpec {
         let command = format!("rtk hook {}", agent.harness());
         HookSpec { event: HookEvent::PreToolUse, matcher: Some(SHELL_TOOL), command, timeout: None }

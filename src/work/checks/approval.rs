@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use projections::ids::Digest;
-use projections::setup::{Action, History, PlanId};
+use projections::setup::{History, PlanId};
 use projections::work::check::{Cause, Check, CommandsApproved};
 use projections::work::guard::Decision;
 
@@ -12,13 +12,10 @@ use crate::work::{Workspace, guard};
 
 fn approved(workspace: &Workspace) -> Result<BTreeSet<Digest>> {
     let history = History::read(&workspace.journal)?;
-    let was_applied = |plan: PlanId| {
-        let action = Action::Apply { plan };
-        history.standing().iter().any(|transaction| transaction.intent.action == action)
-    };
+
     let mut commands = BTreeSet::new();
     for approval in workspace.facts().all::<CommandsApproved>()? {
-        if approval.plan.is_none_or(was_applied) {
+        if approval.plan.is_none_or(|plan| history.has_applied(&plan)) {
             commands.extend(approval.commands);
         }
     }

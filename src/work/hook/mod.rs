@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Workspace;
-use super::text::refuse;
+use super::text::{Language, refuse};
 use crate::agents::hooks::HookEvent;
 use crate::agents::workflow::Payload;
 use crate::agents::{AGENTS, agent};
@@ -112,6 +112,7 @@ fn answer(host: &mut Host, name: &str, harness: Option<Harness>, input: &str) ->
     })?;
     if let Some(dir) = &payload.cwd {
         host.project = Some(host.cwd.join(dir));
+        Language::follow(host);
     }
     let sender = || AGENTS.into_iter().find(|agent| agent.sent(&payload)).unwrap_or(AGENTS[0]);
     let agent = harness.map_or_else(sender, agent);

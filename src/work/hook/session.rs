@@ -8,11 +8,11 @@ use crate::agents::Agent;
 use crate::agents::hooks::HookEvent;
 use crate::agents::workflow::Payload;
 use crate::error::Result;
-use crate::work::Workspace;
 use crate::work::sessions::{self, brief, mark, report};
 use crate::work::tasks::{Board, view};
 use crate::work::text::{clip, t};
 use crate::work::tree::Snapshot;
+use crate::work::{Workspace, delegate};
 
 /// A request of this many bytes counts as large.
 const LARGE_REQUEST: usize = 400;
@@ -39,8 +39,11 @@ pub(super) fn answer(
             tell(brief::brief(workspace)?)
         }
         HookEvent::UserPromptSubmit => {
-            let lines =
-                [context_warning(workspace, &session)?, hint(workspace, agent, &session, payload)?];
+            let lines = [
+                context_warning(workspace, &session)?,
+                hint(workspace, agent, &session, payload)?,
+                delegate::offer(workspace, &session)?,
+            ];
             tell(lines.into_iter().flatten().collect::<Vec<_>>().join("\n"))
         }
         HookEvent::Stop if workspace.config.strict && !payload.stop_hook_active => {

@@ -77,6 +77,7 @@ fn gives_approval(host: &Host, arguments: &[String]) -> bool {
         && match words[..] {
             ["task", "add" | "start" | "check" | "done", ..]
             | ["task", "step", "done", ..]
+            | ["e2e", "run", ..]
             | ["up", ..] => true,
             ["apply", ..] => options.value("--plan").is_some_and(|id| {
                 id.contains(UNKNOWN) || is_workflow_plan(host, &id.to_lowercase()).unwrap_or(true)

@@ -6,10 +6,13 @@ use crate::agents::hooks::{Hook, HookEvent};
 use crate::error::Result;
 use crate::setup::{Draft, Effect, HookSpec, Kept, Owner, Scope, own_command};
 use crate::work::config::Switch;
+use crate::work::e2e;
 use crate::work::hook::EVENTS;
 use crate::work::sessions::brief;
 use crate::work::text::t;
 
+/// The owner of the browser server's entries.
+const BROWSER: &str = "browser";
 /// In seconds.
 const TIMEOUT: u32 = 10;
 /// The most that Codex allows. Both agents' defaults are too short to save a handoff.
@@ -54,6 +57,17 @@ impl Planner<'_> {
         }
         for effect in effects {
             kept.extend(draft.refresh(&owner, effect.scope(self.scope()), self.force)?);
+        }
+        draft.withdraw_rest(&owner).map(drop)
+    }
+
+    pub(super) fn browser(&self, draft: &mut Draft<'_>, agent: &dyn Agent) -> Result<()> {
+        let owner = Owner::new(BROWSER, agent.harness());
+        if self.answers.browser && self.answers.harness.contains(&agent.harness()) {
+            let server = agent.mcp_server(draft.host(), "playwright", &["e2e", "mcp"]);
+            if draft.refresh(&owner, server.scope(Scope::Project), self.force)?.is_none() {
+                draft.note(t!("init-browser", package = e2e::MCP_PACKAGE));
+            }
         }
         draft.withdraw_rest(&owner).map(drop)
     }

@@ -10,7 +10,8 @@ use serde::Serialize;
 use self::stack::Stack;
 use super::checks::approval;
 use super::config::{Answers, Config, Scope, Switch, Track};
-use super::text::t;
+use super::import::{Import, Summary};
+use super::text::{Language, t};
 use super::{DIR, Workspace, git, relative};
 use crate::agents::{AGENTS, Agent};
 use crate::error::Result;
@@ -37,6 +38,8 @@ pub struct Request {
     pub scope: Option<Scope>,
     pub track: Option<Track>,
     pub hooks: Option<Switch>,
+    pub browser: Option<Switch>,
+    pub lang: Option<Language>,
     /// Replace our files even where they were edited.
     pub force: bool,
 }
@@ -48,6 +51,8 @@ pub struct Setup {
     pub stack: Stack,
     /// Files that were edited since we wrote them, and are left as they are.
     pub kept: Vec<Kept>,
+    /// What the plan takes over from other workflow tools.
+    pub imports: Vec<Summary>,
 }
 
 struct Planner<'a> {
@@ -59,6 +64,13 @@ struct Planner<'a> {
 pub fn plan(workspace: &Workspace, request: Request) -> Result<Setup> {
     workspace.require_settings()?;
     let earlier = &workspace.config.init;
+    let mut import = Import::read(workspace)?;
+    if let Some(lang) = request.lang {
+        import.settings.insert("lang", lang.to_string().into());
+    }
+    if let Some(lang) = import.setting::<Language>("lang") {
+        lang.speak();
+    }
     let installed =
         || setup::chosen_agents(&workspace.host, None).iter().map(|it| it.harness()).collect();
     let harnesses =
@@ -66,26 +78,30 @@ pub fn plan(workspace: &Workspace, request: Request) -> Result<Setup> {
     let answers = Answers {
         harness: harnesses.unwrap_or_else(installed),
         scope: request.scope.unwrap_or(earlier.scope),
-        track: request.track.unwrap_or(earlier.track),
+        track: request.track.or(import.setting("init.track")).unwrap_or(earlier.track),
         hooks: request.hooks.unwrap_or(earlier.hooks),
+        browser: request.browser.map_or(earlier.browser, |it| it == Switch::On),
     };
     let planner = Planner { workspace, answers, force: request.force };
     let stack = Stack::detect(&workspace.host, &workspace.root);
     let mut draft = Draft::new(workspace.ledger()?, t!("init-title"))?;
     let mut kept = Vec::new();
 
-    let commands = planner.settings(&mut draft, &stack)?;
+    import.add_to(&mut draft)?;
+    let commands = planner.settings(&mut draft, &stack, &import)?;
     planner.scripts(&mut draft)?;
     planner.ignore_rules(&mut draft)?;
     for agent in AGENTS {
         draft.attempt(agent.harness().title(), |draft| planner.agent(draft, agent, &mut kept))?;
+        draft.attempt(agent.harness().title(), |draft| planner.browser(draft, agent))?;
     }
     if planner.answers.harness.is_empty() {
         draft.unchanged(t!("init-no-agent"));
     }
     let plan = draft.store()?;
     approval::grant_with_plan(workspace, &commands, plan.id.as_ref())?;
-    Ok(Setup { plan, stack, kept })
+    let imports = import.record(plan.id.as_ref())?;
+    Ok(Setup { plan, stack, kept, imports })
 }
 
 impl Planner<'_> {
@@ -110,10 +126,14 @@ impl Planner<'_> {
         &self,
         draft: &mut Draft<'_>,
         stack: &Stack,
+        import: &Import<'_>,
     ) -> Result<Vec<projections::work::check::Check>> {
         let (config, path) = (&self.workspace.config, Config::path(&self.workspace.root));
         let mut commands = stack.commands.all();
         commands.retain(|check| config.commands.named(&check.name).is_none());
+        commands.retain(|check| {
+            !import.settings.contains_key(format!("commands.{}", check.name).as_str())
+        });
         let mut values: Vec<([&str; 2], toml_edit::Value)> = Vec::new();
         for check in &commands {
             let run = check.run.as_deref().unwrap_or_default();
@@ -126,7 +146,10 @@ impl Planner<'_> {
         if let Some(dir) = stack.virtualenv.as_ref().filter(|_| config.app.virtualenv.is_none()) {
             values.push((["app", "virtualenv"], dir.into()));
         }
-        let Answers { harness, scope, track, hooks } = &self.answers;
+        let Answers { harness, scope, track, hooks, browser } = &self.answers;
+        if *browser != config.init.browser {
+            values.push((["init", "browser"], (*browser).into()));
+        }
         values.extend([
             (["init", "harness"], harness.iter().map(Harness::to_string).collect()),
             (["init", "scope"], scope.to_string().into()),
@@ -159,7 +182,7 @@ impl Planner<'_> {
     fn ignore_rules(&self, draft: &mut Draft<'_>) -> Result<()> {
         let (host, root) = (&self.workspace.host, &self.workspace.root);
         let shared = if self.answers.track == Track::Reusable {
-            "/local/\n/tasks/\n/notes/"
+            "/local/\n/tasks/\n/notes/\n/archive/"
         } else {
             "/local/"
         };

@@ -1,19 +1,30 @@
-//! The skills, embedded from `skills/`, which is also the Claude Code plugin.
+//! The skills, embedded from `skills/`, which is also the Claude Code plugin, and their translations.
 
 use crate::setup::proposals::agent_skill::SKILL;
+use crate::work::text::Language;
 
 /// The one that the model can see.
 pub const VISIBLE: &str = "token-harness";
 
-const USER_ONLY: [(&str, &str); 5] = [
-    ("work", include_str!("../../../skills/work/SKILL.md")),
-    ("interview", include_str!("../../../skills/interview/SKILL.md")),
-    ("check", include_str!("../../../skills/check/SKILL.md")),
-    ("setup", include_str!("../../../skills/setup/SKILL.md")),
-    ("th", include_str!("../../../skills/th/SKILL.md")),
-];
+/// Each skill's name, and its texts in the order of [`Language`].
+macro_rules! translated {
+    ($($name:literal),+) => {
+        [$(($name, [
+            include_str!(concat!("../../../skills/", $name, "/SKILL.md")),
+            include_str!(concat!("../messages/skills/", $name, ".ko.md")),
+            include_str!(concat!("../messages/skills/", $name, ".zh.md")),
+        ])),+]
+    };
+}
 
-/// Each skill's name and text.
+const USER_ONLY: [(&str, [&str; 3]); 7] =
+    translated!("work", "interview", "check", "improve", "prune", "setup", "th");
+
+/// Each skill's name and text, in the language that is being spoken.
 pub fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
-    USER_ONLY.into_iter().chain([(VISIBLE, SKILL)])
+    let language = Language::current() as usize;
+    USER_ONLY
+        .into_iter()
+        .map(move |(name, texts)| (name, texts[language]))
+        .chain([(VISIBLE, SKILL)])
 }

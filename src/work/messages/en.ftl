@@ -370,3 +370,169 @@ record-too-large = A task or note can hold at most 1 MB.
 flaw-size = it is larger than 1 MB
 ambiguous-id = `{ $query }` could mean { $ids }.
     .hint = Give more of the id.
+
+## memory
+
+card-memory = Memory
+brief-memory = Remember ({ $id }): { $text }
+note-unreviewed = { $kind } (unreviewed)
+memory-withheld = Withheld until `note keep` or a commit approves its file.
+not-a-candidate = { $id } is a { $kind } note. Only a lesson, mistake or preference can become memory.
+    .hint = Run `token-harness note list --kind lesson,mistake,preference`.
+already-memory = { $id } is in memory already.
+    .hint = Run `token-harness note rm { $id }` to plan its removal.
+memory-keep = Keep { $id } as memory
+memory-forget = Remove memory
+memory-cost = Sessions on matching tasks are told this, at about { $tokens } tokens each.
+memory-same = { $id } is in memory already.
+inherited-whole = This approves the whole file as it stands: { $text }
+evidence-events = Evidence: events { $events } of the log.
+evidence-none = No recorded event speaks for or against this.
+archive-title = Archive closed tasks
+archive-none = No task closed { $days } or more days ago, other than those that open ones refer to.
+health-unreviewed-fix = Read each file, then commit it, or approve it with `playbook save` or `note keep`.
+health-skills = { $name } has the skills { $skills }.
+
+## playbooks
+
+brief-playbook = Playbook: { $list } (`token-harness playbook show NAME`)
+start-suggested = Playbooks that may suit it: { $names }
+flaw-lines = a playbook can have at most { $limit } lines
+unknown-playbook = There is no playbook `{ $name }`.
+    .hint = Run `token-harness playbook list`.
+playbook-unreviewed = Neither a plan nor a commit accounts for the playbook `{ $name }`, so it is withheld.
+    .hint = Read its file, then commit it or run `token-harness playbook save .token-harness/playbooks/{ $name }.md`.
+playbook-retired = The playbook `{ $name }` is retired.
+    .hint = Run `token-harness playbook list` for the others.
+empty-playbook = A playbook needs a name and some text.
+    .hint = Write its steps into the file, or give --name.
+playbook-withheld = Withheld until a plan or a commit approves it
+playbook-save = Save the playbook { $name }
+playbook-retire = Retire the playbook { $name }
+playbook-cost = A task that uses { $name } reads about { $tokens } tokens at its start. Other tasks pay nothing.
+playbook-same = { $name } is like that already.
+playbook-overrides = In this project it takes the place of the built-in { $name }.
+playbook-no-triggers = It has no triggers, so `playbook pick` will never suggest it.
+playbook-retires = { $name } is no longer suggested or shown to agents. Its text stays in its file.
+pick-none = No playbook is needed.
+pick-depth = Suggested depth: { $depth }
+pick-keyword = the words "{ $trigger }"
+pick-path = a path in { $trigger }
+pick-type = the type { $trigger }
+pick-risk = the risk { $trigger }
+
+## review
+
+ground-check = The check `{ $check }` failed or was blocked in { $tasks } tasks that used it.
+ground-draft = { $tasks } tasks had a draft of this name.
+ground-memory = { $tasks } tasks noted "{ $text }"
+ground-overlap = They share at least half of their triggers: { $triggers }.
+ground-together = They were used together in { $tasks } tasks, and never apart.
+ground-costly = { $tasks } of its tasks were dropped or closed unverified, and it costs many tokens.
+ground-passed = It was suggested for { $tasks } tasks, and none used it.
+review-unused = Not used yet, so only observed: { $names }
+page-not-opened = No browser could be opened.
+    .hint = Open the file yourself.
+page-title = Playbook health
+page-proposals = Proposals
+page-no-proposals = None. Proposals come only from what recurs in recorded events.
+page-events = Events
+page-playbooks = Playbooks
+page-unused = Not used yet
+page-uses = Uses
+page-outcomes = Outcomes
+page-failed-checks = Failed checks
+page-bad-endings = Dropped or unverified
+page-passed-over = Passed over
+page-length = Length
+page-last-used = Last used
+page-text-tokens = Tokens of text
+page-per-task = Tokens a task
+page-used-with = Used with
+page-approvals = Approvals
+page-attention = Attention
+page-value = Value hint
+page-verdict = Verdict
+page-triggers = Triggers
+page-timeline = Runs
+page-no-runs = No task has been started yet.
+page-map = Map
+page-map-help = Select a point to see its links. Drag, or use the arrow keys, to move the map or to turn it in 3D.
+page-unreviewed = Unreviewed, and kept from agents
+page-archivable = Old closed tasks, for `token-harness task archive`
+page-stale = Stale candidates, for `token-harness note rm ID`
+
+## delegation
+
+delegation-off = Delegation is off in this project.
+    .hint = Run `token-harness config set delegate.enabled true`.
+bad-rule = The delegation rule `{ $name }` has a pattern that is no regular expression, and is left out.
+    .hint = Fix it in .token-harness/config.toml.
+delegation-limit = The limit delegate.{ $key } = { $limit } is reached.
+    .hint = Finish a running item, or do the step yourself.
+delegation-same-path = { $other } is already working on { $path }.
+    .hint = Finish that one first.
+no-delegation = No such item is { $state }.
+    .hint = Run `token-harness delegate` to see the queue, or `token-harness delegate plan` to fill it.
+which-delegation = Several items are running: { $ids }.
+    .hint = Name the one that finished.
+hook-delegate = [token-harness] Context is filling, and steps are queued for subagents: { $steps }. `token-harness delegate start` prints a brief to hand on.
+delegate-empty = Nothing is queued.
+delegate-hand-over = Give all of this to a subagent of the type { $agent }, its first line included:
+delegate-goal = Goal: { $step }. It is one step of "{ $title }".
+delegate-done-when = The whole task is done when: { $list }
+delegate-inputs = Start from: { $list }
+delegate-limits = Limits: { $list }
+delegate-reply = Reply in at most { $words } words, with { $evidence }. Say what you could not do.
+delegate-read-only = Change no file.
+delegate-tests-only = Change only tests. Do not commit.
+delegate-docs-only = Change only documentation. Do not commit.
+delegate-step-only = Change only what this step needs. Do not commit.
+delegate-evidence-explore = a path and line for each finding
+delegate-evidence-review = each problem's path, line and consequence, the worst first
+delegate-evidence-change = the files that you changed, and each command that you ran with its result
+delegate-tokens = { $kept } kept out of the main context, { $spent } spent by the subagent. Neither is a saving.
+
+## reading
+
+path-outside = There is no such file or folder in the project.
+    .hint = Check the path.
+files-now = Read now: about { $tokens } tokens, of a budget of { $budget }
+files-nothing-now = Nothing stands out to read now. Name some files, or add --task.
+files-maps = Read these maps in place of their files
+files-later = Later: { $files }
+files-skip = Skip: { $files }
+files-more = --verbose lists them all.
+files-also = Also skipped: what git ignores, and files that open with a NUL byte or say that they are generated.
+no-output = There is no output to shrink.
+    .hint = Pipe it in, as in `npm test 2>&1 | token-harness digest`, or name a file.
+output-not-kept = The full output cannot be kept: { $cause }
+    .hint = Send it to a file, and name that.
+digest-omitted = { $by } left out { $omitted } of { $lines } lines.
+
+## browser
+
+init-browser = Agents get browser tools from { $package }, which npx downloads on first use. Their definitions cost thousands of tokens in every session.
+e2e-install = Add Playwright { $version }
+e2e-fetch = To fetch Playwright and its browser, run `{ $commands }`. To use a Chromium that you have, put its path in { $variable }.
+e2e-unwritten = Replace this line with steps and an expect() that prove the statement.
+e2e-written = Wrote { $file }. Each of its tests fails until it is filled in.
+e2e-kept = { $file } exists, and stays as it is.
+e2e-check = { $id } now requires it, as the check e2e:
+no-done-when = { $id } has no done-when statement to test.
+    .hint = Run `token-harness task edit { $id } --done-when "STATEMENT"`.
+no-e2e-check = { $id } has no check named e2e.
+    .hint = Run `token-harness e2e new { $id }`.
+no-npx = The browser server needs npx, which is not on PATH.
+    .hint = Install Node.js.
+
+## import
+
+import-heading = Import from { $source }
+import-nothing = Nothing new.
+import-omitted = Not imported: { $file }: { $reason }
+import-claimed = Imported results count as claimed until `task check` reproduces them, and imported commands need --yes once. The old folder is not changed.
+import-leftovers = What { $source } put into { $file } is removed, so that two tools do not steer the agent.
+import-bad-setting = its value for { $key } cannot be used
+import-no-outcome = it states no goal or no outcome
+import-stock = it is a stock harness; see the built-in playbooks

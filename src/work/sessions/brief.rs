@@ -5,15 +5,17 @@ use projections::work::note::NoteKind;
 use projections::work::task::{State, Task};
 
 use crate::error::Result;
-use crate::work::Workspace;
 use crate::work::tasks::{Board, view};
 use crate::work::text::{clip, t};
 use crate::work::tree::Snapshot;
+use crate::work::{Workspace, memory, playbooks};
 
 /// About 300 tokens.
 pub const MAX_BYTES: usize = 1200;
 /// The most that one line takes, so that a long title cannot crowd out the rest.
 const LINE_BYTES: usize = 180;
+
+const MEMORIES: usize = 3;
 
 /// Empty when there is nothing to say.
 pub fn brief(workspace: &Workspace) -> Result<String> {
@@ -40,6 +42,9 @@ pub fn brief(workspace: &Workspace) -> Result<String> {
     let saved =
         super::all(workspace)?.into_iter().rev().take(2).find_map(|session| session.saved_handoff);
     lines.extend(saved.map(|path| t!("brief-handoff", path = path)));
+    let task = board.active().map(|file| &file.task).or(board.ready().next());
+    let remembered = memory::matching(workspace, task)?.into_iter().take(MEMORIES);
+    lines.extend(remembered.map(|it| t!("brief-memory", id = it.note.id, text = it.note.text)));
     if lines.is_empty() {
         return Ok(String::new());
     }
@@ -53,9 +58,11 @@ fn active_lines(workspace: &Workspace, task: &Task) -> Result<Vec<String>> {
     let tree = Snapshot::take(&workspace.host, &workspace.root)?;
     let checks = view::statuses(workspace, task, &tree.id)?;
     let forbid = &task.front.forbid;
+    let playbooks = playbooks::to_follow(workspace, task)?;
     let lines = [
         Some(t!("brief-active", id = task.id, title = task.front.title)),
         next_step(task),
+        (!playbooks.is_empty()).then(|| t!("brief-playbook", list = playbooks.join(", "))),
         (!checks.is_empty()).then(|| t!("brief-evidence", list = standings(&checks))),
         (!forbid.is_empty()).then(|| t!("brief-forbidden", list = forbid.join("; "))),
     ];

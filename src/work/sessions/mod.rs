@@ -34,7 +34,7 @@ pub fn all(workspace: &Workspace) -> Result<Vec<Session>> {
 }
 
 /// The caller's session if that is open, else the latest that is.
-fn open(workspace: &Workspace) -> Result<Option<Session>> {
+pub fn open(workspace: &Workspace) -> Result<Option<Session>> {
     let mut open: Vec<_> = all(workspace)?.into_iter().filter(Session::is_open).collect();
     let caller = calling(&workspace.host).map(|(_, id)| id);
     open.sort_by_key(|session| Some(&session.id) == caller.as_ref());

@@ -142,7 +142,7 @@ fn closing(
         attempts,
         failed_attempts,
         tokens,
-        optimizers: cost::optimizers(workspace),
+        optimizers: cost::optimizers(&workspace.host),
         playbook: task.front.playbook.clone(),
     })
 }

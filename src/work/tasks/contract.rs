@@ -19,7 +19,7 @@ use crate::work::document::{Flaw, parse_toml};
 use crate::work::secrets::refuse_secrets;
 use crate::work::text::{one_line, refuse};
 use crate::work::tree::Snapshot;
-use crate::work::{Workspace, git};
+use crate::work::{Workspace, git, playbooks};
 
 /// What to put into a task. Lists are added to; a check replaces the one of its name.
 #[derive(Debug, Default, Deserialize)]
@@ -35,7 +35,7 @@ pub struct Draft {
     pub manual: Vec<String>,
     pub forbid: Vec<String>,
     pub risk: Vec<String>,
-    /// A playbook's name, or a file with a draft of one.
+    /// Playbooks by name, or a file with a draft of one, with commas between them.
     pub playbook: Option<String>,
     pub priority: Option<u32>,
     pub phase: Option<String>,
@@ -114,7 +114,7 @@ impl Draft {
         let commands = self.checks.iter().filter_map(|check| check.run.as_ref());
         let prose = self.title.iter().chain(&self.plan).chain(&self.steps).chain(&self.done_when);
         refuse_secrets(prose.chain(commands))?;
-        let (playbook, draft) = playbook(&workspace.host, self.playbook)?;
+        let (playbook, draft) = playbooks::for_task(workspace, self.playbook.as_deref())?;
         if self.plan.is_some() || draft.is_some() {
             let plan = self.plan.unwrap_or_else(|| file.plan());
             file.set_plan(&format!("{plan}\n\n{}", draft.unwrap_or_default()));
@@ -166,15 +166,6 @@ pub(super) fn put_check(front: &mut Front, check: Check) {
         Some(known) => *known = check,
         None => front.checks.push(check),
     }
-}
-
-/// The playbook's name, and its text if it is a draft that belongs to this task.
-fn playbook(host: &Host, given: Option<String>) -> Result<(Option<String>, Option<String>)> {
-    let is_file = |name: &&String| name.contains(['/', '\\', '.']) || host.cwd.join(name).is_file();
-    let Some(file) = given.as_ref().filter(is_file) else { return Ok((given, None)) };
-    let text = files::decode(&fs_err::read(host.cwd.join(file))?);
-    refuse_secrets([&text])?;
-    Ok((Some("draft".into()), Some(format!("## Playbook\n\n{}", text.replace("\r\n", "\n")))))
 }
 
 fn dependency(board: &Board, task: &TaskId, query: &str) -> Result<TaskId> {

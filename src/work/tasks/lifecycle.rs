@@ -2,6 +2,7 @@
 
 use projections::work::files::Change;
 use projections::work::focus::{TaskFocused, TaskStarted, required_fingerprints};
+use projections::work::playbook::PlaybooksChosen;
 use projections::work::task::{State, Task};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,10 +11,11 @@ use super::view::{self, TaskView};
 use super::{Board, TaskRow, save};
 use crate::error::Result;
 use crate::work::notes::{self, NoteView};
+use crate::work::playbooks::{Library, Playbook};
 use crate::work::secrets::refuse_secrets;
 use crate::work::text::{one_line, refuse, some_of, warning};
 use crate::work::tree::Snapshot;
-use crate::work::{Workspace, git};
+use crate::work::{Workspace, git, memory};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct StartOptions {
@@ -33,12 +35,19 @@ pub struct Started {
     pub needs_approval: bool,
     /// Fresh maps that share a tag or a word with it.
     pub maps: Vec<NoteView>,
+    /// Approved memory that concerns it.
+    pub memory: Vec<NoteView>,
+    /// The playbooks that it names, if they are in force.
+    pub playbooks: Vec<Playbook>,
+    /// Others that its contract matches.
+    pub suggested: Vec<String>,
 }
 
 /// Activates a task, or with no id the first that is ready.
 pub fn start(workspace: &Workspace, query: Option<&str>, options: StartOptions) -> Result<Started> {
     workspace.require_settings()?;
     let tree = Snapshot::take(&workspace.host, &workspace.root)?;
+    let library = Library::read(workspace)?;
     let (id, needs_approval) = workspace.write(|| {
         let board = Board::read(workspace)?;
         let task = match (query, board.active()) {
@@ -58,6 +67,7 @@ pub fn start(workspace: &Workspace, query: Option<&str>, options: StartOptions) 
                 workspace.host.report(warning!("dependencies-open", ids = some_of(waiting)));
             }
             record_demands(workspace, task, Some(&tree))?;
+            workspace.journal.record(library.chosen(task))?;
             workspace.journal.record(TaskFocused { task: Some(task.id.clone()) })?;
         }
         Ok((task.id.clone(), needs_approval))
@@ -65,7 +75,13 @@ pub fn start(workspace: &Workspace, query: Option<&str>, options: StartOptions) 
     let board = Board::read(workspace)?;
     let file = board.find(Some(id.as_str()))?;
     let maps = notes::maps_for(workspace, &file.task)?;
-    Ok(Started { task: view::of(workspace, &board, file, &tree)?, needs_approval, maps })
+    let PlaybooksChosen { used, mut suggested, .. } = library.chosen(&file.task);
+    suggested.retain(|name| !used.contains(name));
+    let mut memory = memory::matching(workspace, Some(&file.task))?;
+    let task = view::of(workspace, &board, file, &tree)?;
+    memory.retain(|kept| task.notes.iter().all(|shown| shown.note.id != kept.note.id));
+    let playbooks = used.iter().filter_map(|name| library.in_force(name)).cloned().collect();
+    Ok(Started { task, needs_approval, maps, memory, playbooks, suggested })
 }
 
 fn refuse_conflicts(board: &Board, task: &Task, options: StartOptions) -> Result<()> {

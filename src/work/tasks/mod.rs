@@ -16,6 +16,7 @@ use super::workspace::{Records, TASKS};
 use crate::error::Result;
 use crate::sys::files;
 
+pub mod archive;
 pub mod close;
 pub mod contract;
 mod file;

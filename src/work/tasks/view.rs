@@ -122,6 +122,9 @@ pub fn of(
         }
     };
     let about_it = notes::Filter { task: Some(task.id.clone()), ..notes::Filter::default() };
+    // Agents read this view without asking for memory, so only what is approved may show.
+    let mut notes = notes::matching(workspace, &about_it)?;
+    notes.retain(|it| !it.candidate && !it.unreviewed);
     Ok(TaskView {
         next: next_command(&row, &checks, &obstacles),
         row,
@@ -136,7 +139,7 @@ pub fn of(
         steps: task.steps.clone(),
         checks,
         obstacles,
-        notes: notes::matching(workspace, &about_it)?,
+        notes,
         tokens: record.as_ref().and_then(|record| record.tokens.clone()),
         record,
     })

@@ -6,11 +6,16 @@ use serde_json::Value;
 
 use crate::support::Home;
 
+mod browser;
 mod clients;
+mod delegate;
 mod files;
 mod guard;
 mod hooks;
+mod import;
+mod playbooks;
 mod project;
+mod reading;
 mod tasks;
 
 impl Home {

@@ -2,9 +2,13 @@
 
 pub mod card;
 pub mod contract;
+pub mod delegate;
+pub mod e2e;
 pub mod hook;
 pub mod note;
+pub mod playbook;
 pub mod project;
+pub mod reading;
 pub mod session;
 pub mod step;
 pub mod task;

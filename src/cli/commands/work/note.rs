@@ -1,4 +1,4 @@
-//! `note add`, `list`, `show` and `rm`.
+//! `note add`, `list`, `show`, `rm`, `keep` and `reject`.
 
 use std::path::PathBuf;
 
@@ -6,15 +6,17 @@ use projections::work::note::NoteKind;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::project::Offered;
 use crate::cli::args::one_of;
 use crate::cli::screen::{Column, Screen};
 use crate::cli::{Command, Output, Render};
-use crate::error::Result;
+use crate::error::{Exit, Result};
 use crate::host::Host;
-use crate::work::Workspace;
-use crate::work::notes::{self, Filter, NewNote, NoteList, NoteView};
+use crate::setup::Preview;
+use crate::work::notes::{self, Filter, NewNote, NoteList, NoteView, Removal};
 use crate::work::tasks::Board;
 use crate::work::text::{clip, one_line, t};
+use crate::work::{Workspace, memory};
 
 /// `--brief` shows the newest notes, each cut short, so that it fits a handoff.
 const BRIEF_NOTES: usize = 12;
@@ -25,6 +27,7 @@ fn kind(view: &NoteView) -> String {
     match (view.stale, view.candidate) {
         (true, _) => t!("note-stale", kind = kind),
         (_, true) => t!("note-candidate", kind = kind),
+        _ if view.unreviewed => t!("note-unreviewed", kind = kind),
         _ => kind.to_string(),
     }
 }
@@ -90,6 +93,9 @@ impl Render for NoteView {
         let fields: Vec<_> = fields.filter(|(_, value)| !value.is_empty()).collect();
         if !fields.is_empty() {
             screen.fields(fields);
+        }
+        if self.candidate || self.unreviewed {
+            screen.next(format!("note keep {}", self.note.id));
         }
     }
 }
@@ -224,22 +230,69 @@ pub struct Remove {
 #[derive(Serialize, JsonSchema)]
 pub struct Removed {
     removed: Vec<NoteView>,
+    /// The plan that removes the memory among them.
+    #[serde(flatten)]
+    plan: Option<Offered<Preview>>,
 }
 
 impl Command for Remove {
     type Report = Removed;
     const EXAMPLE: &'static str = "note rm --stale";
 
-    fn run(self, host: &Host, _: Output) -> Result<Removed> {
+    fn run(self, host: &Host, output: Output) -> Result<Removed> {
         let workspace = Workspace::open(host)?;
         let filter = self.selection.filter(&workspace, None)?;
-        Ok(Removed { removed: notes::remove(&workspace, &self.ids, &filter)? })
+        let Removal { removed, plan } = notes::remove(&workspace, &self.ids, &filter)?;
+        Ok(Removed {
+            removed,
+            plan: plan.map(|plan| Offered::new(host, output, plan)).transpose()?,
+        })
     }
 }
 
 impl Render for Removed {
     fn render(&self, screen: &mut Screen) {
-        screen.line(t!("note-removed", count = self.removed.len()));
+        if self.plan.is_none() || !self.removed.is_empty() {
+            screen.line(t!("note-removed", count = self.removed.len()));
+        }
         self.removed.iter().for_each(|note| screen.bullet(clip(&line(note), BRIEF_BYTES)));
+        self.plan.iter().for_each(|plan| plan.render(screen));
+    }
+
+    fn exit(&self) -> Exit {
+        self.plan.as_ref().map_or(Exit::Ok, Render::exit)
+    }
+}
+
+/// Plan a candidate's promotion to memory, which later sessions are told
+#[derive(clap::Args)]
+pub struct Keep {
+    id: String,
+}
+
+impl Command for Keep {
+    type Report = Offered<Preview>;
+    const EXAMPLE: &'static str = "note keep N-7hq3a";
+
+    fn run(self, host: &Host, output: Output) -> Result<Self::Report> {
+        Offered::new(host, output, memory::keep(&Workspace::open(host)?, &self.id)?)
+    }
+}
+
+/// Decline a candidate, so that it is never proposed again
+#[derive(clap::Args)]
+pub struct Reject {
+    id: String,
+}
+
+impl Command for Reject {
+    type Report = Removed;
+    const EXAMPLE: &'static str = "note reject N-7hq3a";
+
+    fn run(self, host: &Host, _: Output) -> Result<Removed> {
+        Ok(Removed {
+            removed: vec![memory::reject(&Workspace::open(host)?, &self.id)?],
+            plan: None,
+        })
     }
 }

@@ -19,7 +19,7 @@ use crate::work::config::{Scope, Switch, Track};
 use crate::work::init::stack::Stack;
 use crate::work::init::{self, Setup};
 use crate::work::settings::{self, Settings};
-use crate::work::text::t;
+use crate::work::text::{Language, t};
 use crate::work::up::{self, Health, Up};
 use crate::work::{Workspace, root_of};
 
@@ -96,11 +96,17 @@ pub struct Init {
     /// Without hooks there is no brief and no git guard [default: on]
     #[arg(long, value_parser = one_of::<Switch>(), ignore_case = true)]
     hooks: Option<Switch>,
+    /// The language of messages and skills [default: from LANG]
+    #[arg(long, value_parser = one_of::<Language>(), ignore_case = true)]
+    lang: Option<Language>,
+    /// Give the agents Playwright's browser tools, at thousands of tokens a session [default: off]
+    #[arg(long, value_parser = one_of::<Switch>(), ignore_case = true, num_args = 0..=1, default_missing_value = "on")]
+    browser: Option<Switch>,
     /// Replace skills and hooks that you have edited
     #[arg(long)]
     force: bool,
     /// Only show what the project is built with
-    #[arg(long, conflicts_with_all = ["harness", "scope", "track", "hooks", "force"])]
+    #[arg(long, conflicts_with_all = ["harness", "scope", "track", "hooks", "lang", "browser", "force"])]
     detect: bool,
 }
 
@@ -116,7 +122,7 @@ impl Command for Init {
     const EXAMPLE: &'static str = "init --harness claude,codex";
 
     fn run(self, host: &Host, output: Output) -> Result<Initialized> {
-        let Self { harness: harnesses, scope, track, hooks, force, detect } = self;
+        let Self { harness: harnesses, scope, track, hooks, lang, browser, force, detect } = self;
         if detect {
             return Ok(Initialized::Detected {
                 stack: Stack::detect(host, &root_of(host, host.project_dir())),
@@ -124,7 +130,7 @@ impl Command for Init {
         }
         let setup = init::plan(
             &Workspace::open(host)?,
-            init::Request { harnesses, scope, track, hooks, force },
+            init::Request { harnesses, scope, track, hooks, lang, browser, force },
         )?;
         Ok(Initialized::Planned(Box::new(Offered::new(host, output, setup)?)))
     }
@@ -150,6 +156,18 @@ fn stack(screen: &mut Screen, stack: &Stack) {
 impl Render for Setup {
     fn render(&self, screen: &mut Screen) {
         stack(screen, &self.stack);
+        for import in &self.imports {
+            screen.heading(t!("import-heading", source = import.source));
+            let counts: Vec<_> =
+                import.counts.iter().map(|(kind, count)| format!("{kind} {count}")).collect();
+            screen.line(format!(
+                "  {}",
+                if counts.is_empty() { t!("import-nothing") } else { counts.join(", ") }
+            ));
+            import.not_imported.iter().for_each(|it| {
+                screen.bullet(t!("import-omitted", file = it.file, reason = it.reason))
+            });
+        }
         // The skills are the same everywhere, and would bury what is particular to this project.
         let is_stock = |file: &setup::FileDiff| {
             let is_new = file.action == setup::FileAction::Create;

@@ -5,17 +5,19 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::card;
+use super::project::Offered;
 use crate::cli::args::one_of;
 use crate::cli::screen::{Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
+use crate::setup::Preview;
 use crate::work::Workspace;
 use crate::work::checks::{self, Attestation, Checked};
 use crate::work::tasks::close::{self, Done};
 use crate::work::tasks::lifecycle::{self, StartOptions, Started};
 use crate::work::tasks::view::{self, TaskView};
-use crate::work::tasks::{self, Filter, TaskList, TaskRow};
+use crate::work::tasks::{self, Filter, TaskList, TaskRow, archive};
 use crate::work::text::t;
 
 /// List the project's tasks
@@ -129,7 +131,16 @@ impl Render for Started {
     fn render(&self, screen: &mut Screen) {
         card::contract(screen, &self.task);
         card::demands(screen, &self.task.checks);
+        for playbook in &self.playbooks {
+            screen.heading(format!("{} {}", t!("card-playbook"), playbook.name));
+            super::playbook::text(screen, playbook);
+        }
+        card::notes(screen, t!("card-memory"), &self.memory);
         card::notes(screen, t!("card-maps"), &self.maps);
+        if !self.suggested.is_empty() {
+            screen.blank();
+            screen.note(t!("start-suggested", names = self.suggested.join(", ")));
+        }
         if self.needs_approval {
             screen.blank();
             screen.toned(Tone::Warn, t!("start-needs-approval"));
@@ -321,5 +332,22 @@ impl Render for Done {
 
     fn exit(&self) -> Exit {
         if self.record.is_some() { Exit::Ok } else { card::refusal(&self.checks) }
+    }
+}
+
+/// Plan moving old closed tasks to .token-harness/archive/
+#[derive(clap::Args)]
+pub struct Archive {
+    /// How long ago they must have closed
+    #[arg(long, default_value_t = archive::DEFAULT_DAYS)]
+    days: u32,
+}
+
+impl Command for Archive {
+    type Report = Offered<Preview>;
+    const EXAMPLE: &'static str = "task archive --days 90";
+
+    fn run(self, host: &Host, output: Output) -> Result<Self::Report> {
+        Offered::new(host, output, archive::plan(&Workspace::open(host)?, self.days)?)
     }
 }

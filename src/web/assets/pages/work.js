@@ -17,6 +17,7 @@ import {
 } from "../lib/format.js";
 import { machine } from "../lib/machine.js";
 import { meter } from "../parts/charts.js";
+import { healthReport } from "../parts/health.js";
 import { table } from "../parts/table.js";
 import {
   backLink,
@@ -326,7 +327,7 @@ export async function work({ task }) {
       ),
     ];
   }
-  const { active, damaged, tasks, notes, sessions } = overview;
+  const { active, damaged, tasks, notes, sessions, health } = overview;
   return [
     head,
     damaged.map((id) =>
@@ -348,5 +349,6 @@ export async function work({ task }) {
     tasksCard(tasks),
     notesCard(notes),
     sessionsCard(sessions),
+    card({ title: `${health.labels.title}` }, healthReport(health)),
   ];
 }
