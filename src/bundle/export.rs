@@ -111,6 +111,7 @@ pub fn build(books: &Books, request: &Request) -> Result<Bundle> {
         format: FORMAT.to_owned(),
         rule_version: RULES,
         tool_version: env!("CARGO_PKG_VERSION").to_owned(),
+        sample: books.host().demo,
         origin: ledger.origin().clone(),
         key: ledger.public_key()?,
         head_seq: head.seq,

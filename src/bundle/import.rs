@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::verify::{Contents, verified};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
 
@@ -22,6 +22,13 @@ pub struct Imported {
 
 pub fn import(host: &Host, path: &Path, signer: Option<&str>) -> Result<Imported> {
     let bundle = verified(path, signer)?;
+    if bundle.statement.sample {
+        let error = Error::usage(
+            "sample-bundle",
+            "This bundle is of the made-up sample, and would distort your reports.",
+        );
+        return Err(error.path(path).hint("Export it again without --demo."));
+    }
     let chain: Vec<_> =
         bundle.events.0.iter().map(|entry| (&entry.header, entry.body.as_deref())).collect();
     let added =

@@ -39,6 +39,8 @@ pub struct Statement {
     pub format: String,
     pub rule_version: u32,
     pub tool_version: String,
+    /// Whether it is of the made-up sample of `--demo`.
+    pub sample: bool,
     #[schemars(regex(pattern = "^[0-9a-f]{16}$"))]
     pub origin: Origin,
     #[schemars(regex(pattern = "^[0-9a-f]{64}$"))]

@@ -57,6 +57,8 @@ impl Flaw {
 #[serde(rename_all = "camelCase")]
 pub struct Contents {
     pub origin: Origin,
+    /// Whether it is of the made-up sample of `--demo`.
+    pub sample: bool,
     /// Of the signer's key.
     pub fingerprint: String,
     pub created_at: Timestamp,
@@ -82,6 +84,7 @@ impl Bundle {
         let days = headers.filter_map(|header| header.day);
         Contents {
             origin: origin.clone(),
+            sample: self.statement.sample,
             fingerprint: key.fingerprint(),
             created_at: inputs.now,
             events: *head_seq,

@@ -87,3 +87,11 @@ impl AuditArgs {
         crate::ledger::Scope { machine: self.machine.clone(), as_of: self.as_of }
     }
 }
+
+/// For a command that would otherwise hand over more than `--project` asked for.
+pub fn refuse_project(host: &Host, what: &str) -> Result<()> {
+    let error = || {
+        Error::usage("usage", format!("{what} covers all projects.")).hint("Leave out --project.")
+    };
+    host.project.as_ref().map_or(Ok(()), |_| Err(error()))
+}

@@ -159,7 +159,7 @@ impl<'a> Walk<'a> {
 
     fn inspect(self, scope: &rayon::Scope<'a>, entry: &DirEntry) -> io::Result<Option<Source>> {
         let (kind, path) = (entry.file_type()?, entry.path());
-        let target = kind.is_symlink().then(|| path.metadata()).transpose()?;
+        let target = kind.is_symlink().then(|| path.metadata().ok()).flatten();
         if kind.is_dir() || target.as_ref().is_some_and(Metadata::is_dir) && self.links < MOST_LINKS
         {
             let inner = Self { links: self.links + u8::from(kind.is_symlink()), ..self };
@@ -175,7 +175,13 @@ impl<'a> Walk<'a> {
             return Ok(None);
         }
         // Asking through the open folder spares the system a walk down the path.
-        let file = target.map_or_else(|| entry.metadata(), Ok)?;
+        let file = match target {
+            Some(file) => file,
+            None if kind.is_symlink() => {
+                return Err(io::Error::other("it is a link that leads nowhere"));
+            }
+            None => entry.metadata()?,
+        };
         Ok(file.is_file().then(|| Source::new(path, self.tree.writer, &file)))
     }
 

@@ -389,3 +389,11 @@ fn csv_headings_are_the_json_keys() {
         assert!(places.is_sorted() && places.len() == json.matches("\":").count(), "{json}");
     }
 }
+
+#[test]
+fn a_bundle_of_the_sample_says_so_and_is_not_imported() {
+    let home = Home::new();
+    let bundle = home.export("a.json", &["--demo"]);
+    assert_eq!(home.data(&["bundle", "verify", text(&bundle)])["contents"]["sample"], true);
+    assert_eq!(home.import(&bundle)["diagnostics"][0]["code"], "sample-bundle");
+}

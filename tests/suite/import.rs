@@ -318,3 +318,19 @@ fn a_closed_pipe_ends_quietly() {
         assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn links_are_followed_and_a_dead_one_is_named() {
+    use std::os::unix::fs::symlink;
+    let home = Home::new();
+    home.write("elsewhere/s2.jsonl", lines(&[reply("b", AT, 1, 1)]));
+    let folder = home.write(TRANSCRIPT, lines(&[reply("a", AT, 1, 1)])).with_file_name("");
+    for (target, name) in [("elsewhere", "moved"), (".claude/projects", "loop")] {
+        symlink(home.path(target), folder.join(name)).unwrap();
+    }
+    symlink(home.path("gone"), home.path(".claude/projects/dead.jsonl")).unwrap();
+    let envelope = home.json(&["history"]);
+    assert_eq!(envelope["data"]["totals"]["requests"], 2);
+    assert!(envelope["diagnostics"][0]["path"].as_str().unwrap().ends_with("dead.jsonl"));
+}

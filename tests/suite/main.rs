@@ -12,6 +12,7 @@ mod insights;
 mod ledger;
 mod live;
 mod logs;
+mod manuals;
 mod mcp;
 mod outside;
 #[cfg(unix)]

@@ -6,6 +6,7 @@ mod event;
 mod fold;
 mod replay;
 mod report;
+mod summary;
 mod tally;
 
 pub use advice::{Advice, Ceiling};
@@ -14,7 +15,8 @@ pub use event::{
 };
 pub use fold::ToolFold;
 pub use report::*;
-pub use tally::{Load, insights};
+pub use summary::insights;
+pub use tally::Load;
 
 /// Turns the bytes of a prompt or result into tokens, before scaling to what the vendor reported.
 const BYTES_PER_TOKEN: f64 = 4.0;

@@ -14,11 +14,11 @@ use crate::bundle::export::{Request, build};
 use crate::bundle::import::{Imported, import};
 use crate::bundle::page::{self, DOES_NOT_PROVE, PROVES};
 use crate::bundle::verify::{Contents, Flaw, verified, verify};
-use crate::cli::args::{PeriodArgs, one_of};
+use crate::cli::args::{PeriodArgs, one_of, refuse_project};
 use crate::cli::format::{count, number};
 use crate::cli::screen::{Screen, Tone};
 use crate::cli::{Command, Output, Render};
-use crate::error::{Error, Exit, Result};
+use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::report::Books;
@@ -60,11 +60,7 @@ impl Command for Export {
     const READ_ONLY: bool = true;
 
     fn run(self, host: &Host, _: Output) -> Result<Exported> {
-        if host.project.is_some() {
-            let error = Error::usage("usage", "A bundle covers all projects.");
-            return Err(error
-                .hint("Leave out --project. Project names are withheld unless you ask for them."));
-        }
+        refuse_project(host, "A bundle")?;
         let ((period, zone), books) = (self.period.resolve(host)?, Books::open(host)?);
         books.import(&crate::import::progress())?;
         let request = Request {
@@ -89,6 +85,9 @@ impl Command for Export {
 }
 
 fn identity(screen: &mut Screen, contents: &Contents) {
+    if contents.sample {
+        screen.toned(Tone::Warn, "It was made with --demo, from a made-up sample.");
+    }
     screen.fields([
         ("Machine", contents.origin.to_string()),
         ("Key", contents.fingerprint.clone()),

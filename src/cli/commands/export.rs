@@ -7,6 +7,7 @@ use projections::ids::Seq;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::cli::args::refuse_project;
 use crate::cli::format::count;
 use crate::cli::screen::Screen;
 use crate::cli::{Command, Output, Render, spreadsheet};
@@ -67,6 +68,7 @@ impl Command for Args {
             let error = Error::usage("usage", "With --json the rows need a file of their own.");
             return Err(error.hint("Add --out FILE, or leave out --json."));
         }
+        refuse_project(host, "An export")?;
         let books = Books::open(host)?;
         books.import(&import::progress())?;
         let write = |to: &mut dyn Write| match self.table {
