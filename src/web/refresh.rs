@@ -117,19 +117,12 @@ impl Refresher {
     fn run(&self, stage: Stage, host: &Host) -> Result<()> {
         let progress = || self.findings().import.insert(import::progress()).clone();
         match stage {
-            Stage::Usage => drop(Books::open(host)?.import(&progress())?),
-            Stage::Tools => drop(Books::open(host)?.import_tools(&progress())?),
-            Stage::Probes => dashboard::probe(host)?,
-            Stage::Candidates => drop(candidates::cards(host, None)?),
-            Stage::Chain => {
-                let chain = Ledger::open(host)?.verify()?;
-                self.findings().chain = Some(chain);
-            }
-            Stage::Allowance => {
-                let advice = dashboard::advise(host)?;
-                self.findings().advice = Some(advice);
-            }
+            Stage::Usage => Books::open(host)?.import(&progress()).map(drop),
+            Stage::Tools => Books::open(host)?.import_tools(&progress()).map(drop),
+            Stage::Probes => dashboard::probe(host),
+            Stage::Candidates => candidates::cards(host, None).map(drop),
+            Stage::Chain => Ledger::open(host)?.verify().map(|it| self.findings().chain = Some(it)),
+            Stage::Allowance => dashboard::advise(host).map(|it| self.findings().advice = Some(it)),
         }
-        Ok(())
     }
 }
