@@ -195,7 +195,8 @@ function mapPoint({ kind, label }, select) {
 /** @param {Review} report */
 function map({ map: { nodes: all, edges }, labels }) {
   const nodes = all.slice(0, MOST_POINTS);
-  const links = edges.filter((edge) => edge.every((index) => index < nodes.length));
+  const pairs = /** @type {number[][]} */ (edges);
+  const links = pairs.filter((edge) => edge.every((index) => index < nodes.length));
   const view = { x: 0, y: 0, deep: false };
   const caption = quiet(`${labels.mapHelp}`);
   let places = layout(nodes.length, links, false);
