@@ -23,7 +23,7 @@ pub type Timestamp = chrono::DateTime<chrono::Utc>;
     Hash,
     Serialize,
     Deserialize,
-    JsonSchema,
+    JsonSchema
 )]
 #[serde(try_from = "u64")]
 pub struct Millis(u64);
@@ -151,7 +151,7 @@ pub type Seq = u64;
     Display,
     EnumString,
     IntoStaticStr,
-    VariantArray,
+    VariantArray
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -186,7 +186,7 @@ impl Harness {
     Display,
     EnumString,
     IntoStaticStr,
-    VariantArray,
+    VariantArray
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -212,7 +212,17 @@ impl Provider {
 
 /// A BLAKE3 hash, written as 64 hex digits.
 #[derive(
-    Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema
 )]
 #[serde(transparent)]
 pub struct Digest(

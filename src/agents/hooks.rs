@@ -44,7 +44,7 @@ pub trait Hooks {
     strum::Display,
     strum::IntoStaticStr,
     serde::Serialize,
-    Deserialize,
+    Deserialize
 )]
 pub enum HookEvent {
     SessionStart,

@@ -73,6 +73,11 @@ fn listed(header: Header, body: Option<&str>) -> Listed {
     Listed { header, privacy: kind.map(|kind| kind.privacy), summary }
 }
 
+/// The `LIKE` pattern that finds `text` anywhere, with none of it taken as a wildcard.
+fn containing(text: &str) -> String {
+    format!("%{}%", text.replace('!', "!!").replace('%', "!%").replace('_', "!_"))
+}
+
 fn kinds_named(word: &str) -> Result<Vec<&'static str>> {
     let word = word.trim().to_lowercase();
     let names = KINDS.iter().map(|kind| kind.name);
@@ -96,7 +101,7 @@ impl Ledger {
         let clause = "origin = ?1 AND seq < ?2
             AND (?3 = '[]' OR +kind IN (SELECT value FROM json_each(?3)))
             AND (?4 IS NULL OR at >= ?4) AND (?5 IS NULL OR at < ?5) AND (?6 IS NULL OR subject = ?6)
-            AND (?7 IS NULL OR instr(lower(concat_ws(' ', kind, subject, body)), lower(?7)))
+            AND (?7 IS NULL OR kind LIKE ?7 ESCAPE '!' OR subject LIKE ?7 ESCAPE '!' OR body LIKE ?7 ESCAPE '!')
             ORDER BY seq DESC LIMIT ?8";
         let parameters = rusqlite::params![
             search.origin.as_ref().unwrap_or(&self.origin).as_str(),
@@ -105,7 +110,7 @@ impl Ledger {
             search.period.since.map(time_text),
             search.period.until.map(time_text),
             search.subject,
-            search.text,
+            search.text.as_deref().map(containing),
             i64::from(search.limit) + 1,
         ];
         let mut listing = Listing { events: Vec::new(), more: false };

@@ -33,6 +33,8 @@ pub struct Spec {
     pub seed: u64,
     /// Scales the length of prompts and results. At 1 a request takes about 9 KB, as in real logs.
     pub filler: f64,
+    /// Whether RTK's hook rewrites Claude Code's commands.
+    pub rtk_hook: bool,
     pub projects: Vec<String>,
 }
 
@@ -40,7 +42,7 @@ impl Default for Spec {
     fn default() -> Self {
         let projects = (0..12).map(|number| format!("/home/dev/project{number}")).collect();
         let end = Timestamp::from_timestamp(1_798_848_000, 0).unwrap_or_default();
-        Self { bytes: 1_000_000, days: 90, end, seed: 1, filler: 1.0, projects }
+        Self { bytes: 1_000_000, days: 90, end, seed: 1, filler: 1.0, rtk_hook: false, projects }
     }
 }
 
@@ -225,6 +227,12 @@ impl Author<'_> {
                     usage(*output)
                 );
                 text += &self.claude_row("assistant", fields, place, sidechain);
+            }
+            if self.spec.rtk_hook && tool == "Bash" && !arguments.contains("npm") {
+                text += &format!(
+                    r#"{{"type":"attachment","attachment":{{"type":"hook_success","toolUseID":"{call}","stdout":"{{\"updatedInput\":{{\"command\":\"rtk\"}}}}"}}}}"#
+                );
+                text.push('\n');
             }
             let nested = if tool == "Agent" {
                 format!(r#","usage":{}"#, usage(output))

@@ -61,6 +61,7 @@ fn write_records(host: &Host) -> Result<()> {
         end: host.now(),
         seed: 7,
         filler: 0.5,
+        rtk_hook: true,
         ..history::Spec::default()
     };
     let projects =

@@ -389,3 +389,20 @@ fn calls_and_bytes_equal_what_the_real_clients_sent() {
         );
     }
 }
+
+#[test]
+fn a_wired_optimizer_that_rewrites_nothing_is_pointed_out() {
+    use projections::ids::{Harness, Provider};
+    for (commands, expected) in [(19, None), (20, Some("optimizer-idle"))] {
+        let (home, mut session) = (Home::new(), Session::new());
+        let earlier = home.host().at("2026-01-01T00:00:00Z".parse().unwrap());
+        let wired = projections::savings::WiringObserved {
+            provider: Provider::Rtk,
+            harnesses: [Harness::Claude].into(),
+        };
+        token_harness::ledger::Ledger::open(&earlier).unwrap().append(&wired).unwrap();
+        (0..commands).for_each(|_| _ = session.shell("git log", 4000));
+        home.write(TRANSCRIPT, lines(&session.rows));
+        assert_eq!(insights(&home).advice.first().map(|advice| advice.code), expected);
+    }
+}

@@ -187,6 +187,7 @@ fn the_log_is_filtered_by_kind_time_and_text() {
         .map(found),
         [1, 3, 4, 0]
     );
+    assert_eq!([&["--text", "%"][..], &["--text", "2026_03"]].map(found), [0, 0]);
     assert_eq!(home.data(&["log", "show", "2"])["body"]["runs"][0]["requests"][0][0], "01");
 }
 

@@ -27,9 +27,7 @@ pub const FIVE_HOURS: u32 = 5 * 60;
 pub const WEEK: u32 = 7 * 24 * 60;
 
 /// Percentage points of a window, in hundredths, since events hold no floats.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Points(pub u32);
 
 impl Points {
@@ -58,7 +56,7 @@ impl Points {
     JsonSchema,
     strum::Display,
     strum::EnumString,
-    strum::IntoStaticStr,
+    strum::IntoStaticStr
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -76,9 +74,7 @@ impl Scope {
     pub const MAIN: [Self; 2] = [Self::FiveHour, Self::Weekly];
 }
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Source {
     StatusLine,

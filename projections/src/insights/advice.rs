@@ -14,6 +14,9 @@ const WORTH_FIXING_PERCENT: f64 = 1.0;
 /// An optimizer gets a fraction of its ceiling, so the bar for trying one is higher.
 const WORTH_TRYING_PERCENT: f64 = 5.0;
 
+/// This many commands without one rewrite are no accident.
+const IDLE_AFTER: u64 = 20;
+
 #[derive(Deserialize)]
 struct Reaches {
     ceilings: Vec<Reach>,
@@ -152,8 +155,20 @@ pub(super) fn advise(insights: &Insights) -> Vec<Advice> {
     fixes.retain(|fix| fix.percent >= WORTH_FIXING_PERCENT);
     fixes.sort_by(|a, b| b.percent.total_cmp(&a.percent));
 
-    let is_rewritten = insights.coverage.iter().any(|coverage| coverage.rewritten > 0);
-    let shell = REACHES.ceilings.iter().zip(&insights.ceilings).next().filter(|_| !is_rewritten);
+    let idle =
+        insights.coverage.iter().find(|it| it.while_wired >= IDLE_AFTER && it.rewritten == 0);
+    fixes.extend(idle.map(|it| Advice {
+        code: "optimizer-idle",
+        title: format!("Find out why nothing is rewritten in {}", it.harness.title()),
+        evidence: format!(
+            "An optimizer is wired, but rewrote none of {} shell commands.",
+            it.while_wired
+        ),
+        command: "verify".to_owned(),
+        percent: 0.0,
+    }));
+    let is_wired = insights.coverage.iter().any(|coverage| coverage.while_wired > 0);
+    let shell = REACHES.ceilings.iter().zip(&insights.ceilings).next().filter(|_| !is_wired);
     fixes.extend(shell.filter(|(_, it)| it.cost.percent >= WORTH_TRYING_PERCENT).map(
         |(reach, it)| Advice {
             code: "try-optimizer",

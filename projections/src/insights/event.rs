@@ -143,7 +143,7 @@ pub enum ToolKind {
     Serialize,
     Deserialize,
     JsonSchema,
-    strum::Display,
+    strum::Display
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Extension {

@@ -73,7 +73,7 @@ pub enum Verdict {
     Display,
     EnumString,
     IntoStaticStr,
-    VariantArray,
+    VariantArray
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

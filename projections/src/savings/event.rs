@@ -54,7 +54,7 @@ impl Event for ReductionsImported {
     Serialize,
     Deserialize,
     JsonSchema,
-    strum::Display,
+    strum::Display
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -66,7 +66,17 @@ pub enum Unit {
 
 /// How the shorter output gets to the model.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Delivery {
@@ -78,7 +88,17 @@ pub enum Delivery {
 
 /// What an operation's `before` measures.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Baseline {

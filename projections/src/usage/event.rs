@@ -62,7 +62,7 @@ impl Event for UsageImported {
     Hash,
     Serialize,
     Deserialize,
-    JsonSchema,
+    JsonSchema
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Tier {

@@ -34,7 +34,7 @@ pub const UNKNOWN: &str = "unknown";
     strum::Display,
     strum::EnumString,
     strum::IntoStaticStr,
-    VariantArray,
+    VariantArray
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

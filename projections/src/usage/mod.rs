@@ -30,7 +30,7 @@ pub use view::{Counted, Filter, Slice, Usage};
     Hash,
     Serialize,
     Deserialize,
-    JsonSchema,
+    JsonSchema
 )]
 #[serde(rename_all = "camelCase")]
 pub struct Tokens {
@@ -111,7 +111,17 @@ impl SubAssign for Tally {
 
 /// The four token counts that reports show.
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema
 )]
 #[serde(rename_all = "camelCase")]
 pub struct Buckets {

@@ -24,7 +24,7 @@ crate::text_id! {
     Deserialize,
     JsonSchema,
     strum::Display,
-    strum::EnumString,
+    strum::EnumString
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

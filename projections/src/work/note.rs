@@ -30,7 +30,7 @@ crate::text_id! {
     Display,
     EnumString,
     IntoStaticStr,
-    VariantArray,
+    VariantArray
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

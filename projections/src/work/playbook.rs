@@ -43,7 +43,16 @@ impl Triggers {
 
 /// How much ceremony a request gets.
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

@@ -30,7 +30,7 @@ pub const RISKS: [&str; 4] = ["publish", "deploy", "destructive", "secrets"];
     Display,
     EnumString,
     IntoStaticStr,
-    VariantArray,
+    VariantArray
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

@@ -39,9 +39,7 @@ type Reader = fn(&mut Import<'_>);
 const SOURCES: [(&str, Reader); 2] =
     [(".claude-harness", claude_harness::read), (".tink", tink::read)];
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Kind {

@@ -25,7 +25,7 @@ pub const UNKNOWN: char = '\u{e000}';
     Ord,
     Serialize,
     JsonSchema,
-    strum::Display,
+    strum::Display
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
