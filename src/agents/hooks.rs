@@ -35,17 +35,8 @@ pub trait Hooks {
 }
 
 /// The events that both agents have.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    strum::Display,
-    strum::IntoStaticStr,
-    serde::Serialize,
-    Deserialize
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(strum::Display, strum::IntoStaticStr, serde::Serialize, Deserialize)]
 pub enum HookEvent {
     SessionStart,
     UserPromptSubmit,
