@@ -1,6 +1,7 @@
 //! Importing each conversation's steps. This reads far more of a log than the usage importer, so it
 //! has its own cursors, and only `insights` and `sync` run it.
 
+use std::collections::BTreeMap;
 use std::io;
 
 use projections::ids::Harness;
@@ -45,26 +46,39 @@ impl Importer for ToolImporter {
             Vec::new(),
         );
         for (harness, log, found) in found.into_iter().flatten() {
-            let FoundSteps { session, dir, subagent, forked, models, tools, files, steps, .. } =
-                found;
+            let FoundSteps {
+                session,
+                dir,
+                subagent,
+                forked,
+                redated,
+                models,
+                tools,
+                files,
+                steps,
+                ..
+            } = found;
             usage.push(Some((harness, found.usage)));
             let (project, session) =
                 (dir.map(|dir| namer.project(dir)), session.unwrap_or_else(|| log.as_str().into()));
-            let info = ThreadInfo {
-                log: ledger.salted(NameKind::File, &log),
-                session,
-                project,
-                subagent,
-                forked,
+            let log = ledger.salted(NameKind::File, &log);
+            let info = ThreadInfo { log, session, project, subagent, forked, redated };
+            let add = |event: &mut ToolsImported, steps: Vec<Entry>| {
+                let (info, models, tools) = (info.clone(), models.clone(), tools.clone());
+                let files = files_named_in(&steps, &files);
+                event.threads.push(ThreadSteps { info, models, tools, files, steps });
             };
-            bins.spread(harness, steps, |entry| entry.0, |event, steps| {
-                let mut piece = ThreadSteps { info: info.clone(), models: models.clone(), tools: tools.clone(), files: files.clone(), steps };
-                let names = |number: &u32| piece.steps.iter().any(|Entry(.., step)| matches!(step, Step::Reread(.., Some(file)) if file == number));
-                piece.files = files.iter().filter(|(number, _)| names(number)).map(|(number, file)| (*number, file.clone())).collect();
-                event.threads.push(piece);
-            });
+            bins.spread(harness, steps, |entry| entry.0, add);
         }
         self.0.store(ledger, namer, usage)?;
         ledger.absorb(&ToolFold, bins.into_events())
     }
+}
+
+fn files_named_in(steps: &[Entry], files: &BTreeMap<u32, String>) -> BTreeMap<u32, String> {
+    let named = steps.iter().filter_map(|entry| match entry.3 {
+        Step::Reread(.., file) => files.get_key_value(&file?),
+        _ => None,
+    });
+    named.map(|(number, file)| (*number, file.clone())).collect()
 }

@@ -122,6 +122,7 @@ pub struct FoundSteps {
     pub dir: Option<String>,
     pub subagent: Option<String>,
     pub forked: bool,
+    pub redated: bool,
     pub models: BTreeMap<u32, Model>,
     pub tools: BTreeMap<u32, Tool>,
     pub files: BTreeMap<u32, String>,

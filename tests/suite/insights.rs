@@ -406,3 +406,19 @@ fn a_wired_optimizer_that_rewrites_nothing_is_pointed_out() {
         assert_eq!(insights(&home).advice.first().map(|advice| advice.code), expected);
     }
 }
+
+#[test]
+fn a_forks_own_report_leaves_out_what_it_copied() {
+    for (scenario, dir) in [("claude-code/resume-fork", ".claude"), ("codex/v0.130-fork", ".codex")]
+    {
+        let home = Home::new();
+        home.copy(&format!("usage/{scenario}"), dir);
+        for (session, requests, ..) in home.rows(By::Session) {
+            let found = insights_of(
+                &home,
+                &Filter { session: Some(session.as_str().into()), ..Filter::default() },
+            );
+            assert_eq!(found.timeline.unwrap().len() as u64, requests, "{scenario}");
+        }
+    }
+}

@@ -58,6 +58,8 @@ pub struct ThreadInfo {
     pub subagent: Option<String>,
     /// Whether it began as a copy of another.
     pub forked: bool,
+    /// Whether its copies bear the time of copying, and not their originals' times.
+    pub redated: bool,
 }
 
 /// Steps of one thread, with the models, tools and files that they refer to by number.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Step, ThreadSteps, ToolsImported};
+use super::{Entry, Step, ThreadInfo, ThreadSteps, ToolsImported};
 use crate::ids::{Harness, Millis};
 use crate::log::Fault;
 use crate::store::{Batch, BulkFold, Map, Pages, hash64};
@@ -14,12 +14,12 @@ pub(super) const THREADS: Map<ThreadSteps> = Map::new(0, 32);
 pub(super) const SPANS: Map<Span> = Map::new(1, 6);
 
 /// What is needed to pick and order threads without reading their steps.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Span {
     pub first: Millis,
     pub last: Millis,
     pub harness: Harness,
-    pub forked: bool,
+    pub info: ThreadInfo,
     pub steps: usize,
 }
 
@@ -55,8 +55,8 @@ impl BulkFold for ToolFold {
             if let Some((first, last)) =
                 thread.steps.first().zip(thread.steps.last()).filter(|_| changes > 0)
             {
-                let (forked, steps) = (thread.info.forked, thread.steps.len());
-                spans.insert(id, Span { first: first.0, last: last.0, harness, forked, steps });
+                let (info, steps) = (thread.info.clone(), thread.steps.len());
+                spans.insert(id, Span { first: first.0, last: last.0, harness, info, steps });
                 THREADS.set(pages, id, thread)?;
             }
         }

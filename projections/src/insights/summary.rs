@@ -1,6 +1,6 @@
 //! Replays a period's threads, and turns the accounts into the report.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
@@ -9,7 +9,7 @@ use super::replay::Replay;
 use super::report::*;
 use super::tally::{Account, Calls, ExtensionId, Load, Tally};
 use super::{Name, Tool, ToolFold, ToolKind, advice};
-use crate::ids::Harness;
+use crate::ids::{Harness, Millis};
 use crate::log::Fault;
 use crate::prices::Prices;
 use crate::savings::Timeline;
@@ -31,16 +31,14 @@ pub fn insights(
         (source.folded(&ToolFold)?, Timeline::read(source)?, filter.period.millis());
     let mut spans: Vec<(u64, Span)> = Vec::new();
     SPANS.each(&*pages, |id, span| spans.push((id, span)))?;
-    spans.retain(|(_, span)| {
-        span.first.get() < period.end && filter.harness.is_none_or(|it| it == span.harness)
-    });
-    // A fork's copies can be dated long after their originals, so its agent's older threads matter too.
-    let in_period = |span: &Span| span.last.get() >= period.start;
-    let replays: BTreeSet<_> =
-        spans.iter().filter(|it| it.1.forked && in_period(&it.1)).map(|it| it.1.harness).collect();
-    spans.retain(|(_, span)| in_period(span) || replays.contains(&span.harness));
+    let is_wanted = |span: &Span| {
+        span.first.get() < period.end
+            && span.last.get() >= period.start
+            && filter.admits(span.harness, span.info.project.as_ref(), &span.info.session)
+    };
+    keep_with_originals(&mut spans, is_wanted);
     // Originals come before their copies.
-    spans.sort_unstable_by_key(|(id, span)| (span.first, span.forked, span.steps, *id));
+    spans.sort_unstable_by_key(|(id, span)| (span.first, span.info.forked, span.steps, *id));
 
     let mut tally = Tally::new(filter.session.is_some());
     let mut seen = FxHashSet::with_capacity_and_hasher(
@@ -49,9 +47,7 @@ pub fn insights(
     );
     for (id, span) in spans {
         let Some(thread) = THREADS.get(&*pages, id)? else { continue };
-        if in_period(&span)
-            && filter.admits(span.harness, thread.info.project.as_ref(), &thread.info.session)
-        {
+        if is_wanted(&span) {
             Replay::new(&thread, span.harness, prices, &mut tally).run(&period, &mut seen);
             tally.end_thread(span.harness, &wiring);
         } else {
@@ -60,6 +56,20 @@ pub fn insights(
     }
     let query = history::Query { by: By::Session, filter: filter.clone(), zone: chrono_tz::UTC };
     Ok(report(tally, history::history(source, usage, prices, &query)?))
+}
+
+/// Keeps the wanted threads, and any other that one of them may have copied steps from.
+fn keep_with_originals(spans: &mut Vec<(u64, Span)>, is_wanted: impl Fn(&Span) -> bool) {
+    // For each agent: the time in which an original must have been under way.
+    let mut windows = BTreeMap::new();
+    for span in spans.iter().map(|it| &it.1).filter(|span| is_wanted(span)) {
+        let earliest = if span.info.redated { Millis::default() } else { span.first };
+        let (from, to) = windows.entry(span.harness).or_insert((earliest, span.first));
+        (*from, *to) = (earliest.min(*from), span.first.max(*to));
+    }
+    spans.retain(|(_, span)| {
+        windows.get(&span.harness).is_some_and(|(from, to)| span.last >= *from && span.first <= *to)
+    });
 }
 
 fn report(mut tally: Tally, mut sessions: History) -> Insights {

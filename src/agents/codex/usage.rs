@@ -247,6 +247,7 @@ impl Rollout {
         found.session = self.session.as_deref().or(self.thread.as_deref()).map(Into::into);
         (found.dir, found.subagent, found.forked) =
             (self.dir.clone(), self.subagent.clone(), self.parent.is_some());
+        found.redated = found.forked;
     }
 
     fn enter_turn(&mut self, payload: &Payload<'_>) {
