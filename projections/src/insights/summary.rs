@@ -38,20 +38,27 @@ pub fn insights(
     };
     keep_with_originals(&mut spans, is_wanted);
     // Originals come before their copies.
-    spans.sort_unstable_by_key(|(id, span)| (span.first, span.info.forked, span.steps, *id));
+    spans.sort_unstable_by_key(|(id, span)| {
+        (span.harness, span.first, span.info.forked, span.steps, *id)
+    });
 
     let mut tally = Tally::new(filter.session.is_some());
-    let mut seen = FxHashSet::with_capacity_and_hasher(
-        spans.iter().map(|it| it.1.steps).sum(),
-        Default::default(),
-    );
-    for (id, span) in spans {
-        let Some(thread) = THREADS.get(&*pages, id)? else { continue };
-        if is_wanted(&span) {
-            Replay::new(&thread, span.harness, prices, &mut tally).run(&period, &mut seen);
-            tally.end_thread(span.harness, &wiring);
-        } else {
-            seen.extend(thread.steps.iter().map(|entry| entry.2));
+    for spans in spans.chunk_by(|a, b| a.1.harness == b.1.harness) {
+        let last_redated = spans.iter().rposition(|(_, span)| span.info.redated);
+        let (mut seen, mut horizon) = (FxHashSet::default(), Millis::default());
+        for (index, (id, span)) in spans.iter().enumerate() {
+            // No later thread can have copied from those that have ended, and a small set is fast.
+            if span.first > horizon && Some(index) > last_redated {
+                seen.clear();
+            }
+            horizon = horizon.max(span.last);
+            let Some(thread) = THREADS.get(&*pages, *id)? else { continue };
+            if is_wanted(span) {
+                Replay::new(&thread, span.harness, prices, &mut tally).run(&period, &mut seen);
+                tally.end_thread(span.harness, &wiring);
+            } else {
+                seen.extend(thread.steps.iter().map(|entry| entry.2));
+            }
         }
     }
     let query = history::Query { by: By::Session, filter: filter.clone(), zone: chrono_tz::UTC };
