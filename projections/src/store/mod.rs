@@ -119,7 +119,7 @@ impl Pages for Memory {
 /// How many records to gather before folding, given how many were folded so far. Each batch touches
 /// most pages, so batches grow with the history, up to a bound on memory.
 pub fn batch_size(folded: usize) -> usize {
-    (folded / 2).clamp(36_000, 160_000)
+    (folded / 2).clamp(33_000, 125_000)
 }
 
 /// A hash for keys, the same on every machine and in every release. It is not for secrets or proof.
