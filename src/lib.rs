@@ -1,6 +1,7 @@
 //! Everything in token-harness that touches the world. `docs/architecture.md` is the map.
 
 pub mod agents;
+pub mod books;
 pub mod budget;
 pub mod bundle;
 pub mod candidates;
@@ -21,6 +22,7 @@ pub mod sample;
 pub mod schedule;
 pub mod scripted;
 pub mod setup;
+pub mod sources;
 pub mod stack;
 pub mod sys;
 pub mod web;

@@ -7,7 +7,7 @@ use projections::ids::{ModelId, SessionId};
 use projections::usage::{ClientTotal, Fork, Request, Run, Setting, Tier};
 
 use crate::host::Host;
-use crate::import::{Source, Stop};
+use crate::sources::{Source, Stop};
 
 pub trait UsageLogs {
     fn log_dirs(&self, host: &Host) -> Vec<PathBuf>;

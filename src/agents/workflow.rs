@@ -9,10 +9,10 @@ use projections::ids::{Harness, Millis, ModelId, SessionId};
 use serde::Deserialize;
 
 use crate::host::Host;
-use crate::import::Source;
-use crate::import::lines::{self, Format};
-use crate::import::source::Writer;
 use crate::setup::{Effect, Scope};
+use crate::sources::Source;
+use crate::sources::Writer;
+use crate::sources::lines::{self, Format};
 
 pub trait Workflow {
     /// The variable in which the agent's shell has the session's id.

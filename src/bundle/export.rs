@@ -19,11 +19,11 @@ use projections::store::{Pages, Projection, Source};
 
 use super::schema::Schemas;
 use super::{Bundle, Entry, Events, FORMAT, Statement};
+use crate::books::Books;
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::ledger::View;
 use crate::paired::{self, Bench};
-use crate::report::Books;
 use crate::sys::files;
 
 /// How many days beyond the period a bundle reaches, in the order tried. A record outside can

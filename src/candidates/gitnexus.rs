@@ -7,11 +7,11 @@ use projections::period::Period;
 use projections::usage::Filter;
 
 use super::witness::{Experimental, Question};
+use crate::books::Books;
 use crate::context::mcp;
 use crate::error::Result;
 use crate::host::Host;
 use crate::insights;
-use crate::report::Books;
 
 pub struct GitNexus;
 

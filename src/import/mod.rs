@@ -17,24 +17,17 @@ use serde::Serialize;
 
 use crate::error::{Diagnostic, Result};
 use crate::ledger::{Cursor, Ledger, NameKind, Namer};
+use crate::sources::{self, Skipped, Source, Stop};
 use crate::sys::files::Lock;
 
-pub mod bins;
-pub mod json;
-pub mod lines;
+mod bins;
 pub mod reductions;
-pub mod skim;
-pub mod source;
 pub mod tools;
 pub mod usage;
-
-pub use source::Source;
 
 /// Past this many bytes an import shows its progress.
 const LONG_IMPORT: u64 = 100 << 20;
 const MOST_READERS: usize = 8;
-/// The most records that one read yields, so that a huge source is stored in pieces.
-pub const READ_LIMIT: usize = 20_000;
 
 pub trait Importer: Sync {
     /// What one read yields.
@@ -54,32 +47,6 @@ pub trait Importer: Sync {
         namer: &mut Namer<'_>,
         found: Vec<Self::Found>,
     ) -> Result<usize>;
-}
-
-/// Where a read ended.
-#[derive(Debug, Default)]
-pub struct Stop {
-    pub position: Vec<u8>,
-    /// Whether it reached the source's end.
-    pub finished: bool,
-    /// Roughly how many records it found.
-    pub records: usize,
-    /// All that is unreadable in the source so far.
-    pub skipped: Skipped,
-}
-
-#[derive(Debug, Clone, Copy, Default, Serialize, serde::Deserialize)]
-pub struct Skipped {
-    pub count: u64,
-    /// The number of the first such line or row, and its fault.
-    pub first: Option<(u64, lines::Unreadable)>,
-}
-
-impl Skipped {
-    pub fn add(&mut self, number: u64, cause: lines::Unreadable) {
-        self.count += 1;
-        self.first.get_or_insert((number, cause));
-    }
 }
 
 /// What one importer did.
@@ -234,7 +201,7 @@ fn store<I: Importer>(
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
             Err(error) => {
                 imported.unreadable += 1;
-                ledger.host().report(source::unreadable(&read.source.path, &error));
+                ledger.host().report(sources::unreadable(&read.source.path, &error));
             }
         }
         found.push(read.found);

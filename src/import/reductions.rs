@@ -8,13 +8,13 @@ use projections::savings::{
     Delivery, ReductionFold, ReductionRun, ReductionsImported, VersionObserved,
 };
 
+use super::Importer;
 use super::bins::Bins;
-use super::source::{self, Writer};
-use super::{Importer, Source, Stop};
 use crate::error::Result;
 use crate::ledger::{Ledger, Namer};
 use crate::optimizers::records::FoundReductions;
 use crate::optimizers::{OPTIMIZERS, optimizer};
+use crate::sources::{self, Source, Stop, Writer};
 
 pub struct ReductionImporter(pub ReductionFold);
 
@@ -81,7 +81,7 @@ fn observe_version(ledger: &Ledger, provider: Provider) -> Result<()> {
     let host = ledger.host();
     let observe = || {
         let program = host.which(optimizer(provider).program())?;
-        let since = Timestamp::from(source::changed(&program.metadata().ok()?)?);
+        let since = Timestamp::from(sources::changed(&program.metadata().ok()?)?);
         let version = crate::setup::version::probe_at(host, &program).version?;
         Some(VersionObserved { provider, version, since })
     };

@@ -7,13 +7,14 @@ use std::io;
 use projections::ids::Harness;
 use projections::insights::{Entry, Step, ThreadInfo, ThreadSteps, ToolFold, ToolsImported};
 
+use super::Importer;
 use super::bins::Bins;
 use super::usage::{UsageImporter, harness_of};
-use super::{Importer, Source, Stop};
 use crate::agents::agent;
+use crate::agents::steps::FoundSteps;
 use crate::error::Result;
-use crate::insights::steps::FoundSteps;
 use crate::ledger::{Ledger, NameKind, Namer};
+use crate::sources::{Source, Stop};
 
 /// It stores the usage that it passes too, so that a first `insights` reads the logs once.
 pub struct ToolImporter(pub UsageImporter);

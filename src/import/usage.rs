@@ -5,14 +5,14 @@ use std::io;
 use projections::ids::Harness;
 use projections::usage::{Run, UsageFold, UsageImported};
 
+use super::Importer;
 use super::bins::Bins;
-use super::source::{self, Tree, Writer};
-use super::{Importer, Source, Stop};
 use crate::agents::usage::FoundUsage;
 use crate::agents::{AGENTS, agent};
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::{Ledger, NameKind, Namer};
+use crate::sources::{Source, Stop, Tree, Writer, walk};
 
 pub struct UsageImporter(pub UsageFold);
 
@@ -42,7 +42,7 @@ impl Importer for UsageImporter {
     const NAME: &'static str = "usage 1";
 
     fn sources(&self, ledger: &Ledger) -> Result<Vec<Source>> {
-        Ok(source::walk(ledger.host(), &trees(ledger.host())))
+        Ok(walk(ledger.host(), &trees(ledger.host())))
     }
 
     fn read(&self, source: &Source, position: &[u8], found: &mut Self::Found) -> io::Result<Stop> {

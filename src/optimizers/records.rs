@@ -10,8 +10,8 @@ use smol_str::SmolStr;
 
 use crate::error::Result;
 use crate::host::Host;
-use crate::import::{Source, Stop};
 use crate::ledger::Ledger;
+use crate::sources::{Source, Stop};
 
 pub trait Records {
     /// Where its records usually are, whether or not there are any.

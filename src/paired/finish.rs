@@ -9,11 +9,11 @@ use projections::schedule::record::RECENT;
 use super::report::{Captured, captured};
 use super::{Bench, Judge, measure};
 use crate::agents::{Agent, agent};
+use crate::books::Books;
 use crate::budget::Reach;
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::Ledger;
-use crate::report::Books;
 
 /// The step that the caller takes to be due.
 #[derive(Debug, Clone)]

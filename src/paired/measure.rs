@@ -13,13 +13,13 @@ use projections::usage::Filter;
 use crate::agents::Agent;
 use crate::agents::context::Reader;
 use crate::agents::hooks::HookState;
+use crate::books::Books;
 use crate::budget::{self, Reach};
 use crate::candidates::witness::{Question, witness};
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::{self, Ledger};
 use crate::optimizers::OPTIMIZERS;
-use crate::report::Books;
 use crate::setup::version;
 
 /// `start` is the run's first snapshot, if this is its last.

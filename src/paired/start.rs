@@ -11,12 +11,12 @@ use projections::paired::{
 use super::report::{Captured, captured};
 use super::{Bench, guide, measure};
 use crate::agents::agent;
+use crate::books::Books;
 use crate::budget::Reach;
 use crate::candidates;
 use crate::error::{Diagnostic, Error, Result};
 use crate::host::Host;
 use crate::ledger::{NameKind, Namer};
-use crate::report::Books;
 use crate::setup::version;
 
 /// The step that the caller takes to be due.

@@ -14,7 +14,7 @@ use projections::usage::{Filter, Tier, Usage};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::Books;
+use crate::books::Books;
 use crate::error::Result;
 use crate::ledger::{Scope, View};
 

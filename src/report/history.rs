@@ -8,7 +8,7 @@ use projections::usage::trend::Trend;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Books;
+use crate::books::Books;
 use crate::config::Config;
 use crate::error::{Diagnostic, Result};
 use crate::import;

@@ -9,7 +9,7 @@ use projections::work::closing::{TaskCosts, costs};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Books;
+use crate::books::Books;
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::Scope;

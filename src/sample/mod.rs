@@ -5,11 +5,11 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
+use crate::books::Books;
 use crate::error::{Diagnostic, Result};
 use crate::host::Host;
 use crate::optimizers::records::Records;
 use crate::optimizers::rtk::Rtk;
-use crate::report::Books;
 
 pub mod history;
 mod live;

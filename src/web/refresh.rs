@@ -7,12 +7,12 @@ use indicatif::ProgressBar;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::books::Books;
 use crate::context::optimize::Optimized;
 use crate::error::{Diagnostic, Error, Result, Severity};
 use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::ledger::verify::Verification;
-use crate::report::Books;
 use crate::{candidates, dashboard, import};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]

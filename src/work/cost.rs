@@ -13,12 +13,12 @@ use projections::work::task::TaskId;
 use super::Workspace;
 use crate::agents::AGENTS;
 use crate::agents::hooks::{Hook, HookState};
+use crate::books::Books;
 use crate::error::Result;
 use crate::host::Host;
 use crate::import;
 use crate::ledger::Scope;
 use crate::optimizers::OPTIMIZERS;
-use crate::report::Books;
 
 /// `None` if no request was measured.
 pub fn tokens(workspace: &Workspace, focus: &Focus, task: &TaskId) -> Result<Option<TaskTokens>> {

@@ -5,9 +5,9 @@ use std::process::Stdio;
 use projections::usage::history::By;
 use proptest::prelude::*;
 use serde_json::json;
-use token_harness::import::lines::LONGEST_LINE;
-use token_harness::import::skim;
 use token_harness::sample::history::{Spec, Truth, write};
+use token_harness::sources::lines::LONGEST_LINE;
+use token_harness::sources::skim;
 
 use crate::logs::{TRANSCRIPT, lines, reply};
 use crate::support::{BINARY, Home, fixture};

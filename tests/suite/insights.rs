@@ -3,7 +3,7 @@ use projections::period::Period;
 use projections::usage::Filter;
 use projections::usage::history::By;
 use serde_json::{Value, json};
-use token_harness::report::Books;
+use token_harness::books::Books;
 use token_harness::sample::history::{Spec, write};
 use token_harness::scripted::{Reply, ScriptedModel};
 

@@ -3,8 +3,8 @@
 use projections::usage::history::{By, History};
 use projections::usage::{Filter, Tally};
 use serde_json::{Value, json};
+use token_harness::books::Books;
 use token_harness::import;
-use token_harness::report::Books;
 use token_harness::report::history::{Request, report};
 
 use crate::support::Home;

@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Claude;
 use super::usage::{Attachment, Row, Transcript, session_of};
-use crate::agents::steps::StepLogs;
-use crate::import::json::Text;
-use crate::import::lines::{self, Format, Unreadable, marks, opens_with};
-use crate::import::{Source, Stop};
-use crate::insights::command::rewriter;
-use crate::insights::steps::{Call, Content, FoundSteps, Prose, Recorder, Written, mcp_server};
+use crate::agents::steps::command::rewriter;
+use crate::agents::steps::{Call, FoundSteps, Recorder, StepLogs, mcp_server};
+use crate::sources::content::{Content, Prose, Written};
+use crate::sources::json::Text;
+use crate::sources::lines::{self, Format, Unreadable, marks, opens_with};
+use crate::sources::{Source, Stop};
 
 /// The skills that ship inside Claude Code 2.1.358. Nobody chose to load them.
 const BUILT_IN_SKILLS: [&str; 13] = [
@@ -291,9 +291,8 @@ impl Steps {
             }
             "hook_success" => {
                 let Details { stdout, tool_use_id: id, .. } = details();
-                let rewritten = stdout
-                    .split_once("\"updatedInput\"")
-                    .and_then(|(_, input)| rewriter("", input));
+                let rewritten =
+                    stdout.split_once("\"updatedInput\"").and_then(|(_, input)| rewriter(input));
                 if rewritten.is_some() && self.recorder.pending(&id).is_some() {
                     self.recorder.step(found, &[b"shell", id.as_bytes()], Step::Shell(rewritten));
                 }

@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Codex;
 use super::usage::Rollout;
-use crate::agents::steps::StepLogs;
-use crate::import::json::Text;
-use crate::import::lines::{self, Format, Unreadable, marks, opens_with};
-use crate::import::{Source, Stop};
-use crate::insights::command::rewriter;
-use crate::insights::steps::{Call, FoundSteps, Prose, Recorder, Written, mcp_server};
+use crate::agents::steps::command::rewriter;
+use crate::agents::steps::{Call, FoundSteps, Recorder, StepLogs, mcp_server};
+use crate::sources::content::{Prose, Written};
+use crate::sources::json::Text;
+use crate::sources::lines::{self, Format, Unreadable, marks, opens_with};
+use crate::sources::{Source, Stop};
 
 impl StepLogs for Codex {
     fn read_steps(
@@ -227,7 +227,7 @@ impl Steps {
             ),
             _ => Call::new(name, ToolKind::Other, None),
         };
-        self.asked_for_optimizer = rewriter("", text).is_some();
+        self.asked_for_optimizer = rewriter(text).is_some();
         self.recorder.call(id, call);
     }
 
@@ -243,8 +243,7 @@ impl Steps {
     /// Only these items show a command as it ran, after any rewrite.
     fn completed(&mut self, item: &Item, found: &mut FoundSteps) {
         if item.kind == "CommandExecution" {
-            let rewritten =
-                rewriter("", &script(&item.command)).filter(|_| !self.asked_for_optimizer);
+            let rewritten = rewriter(&script(&item.command)).filter(|_| !self.asked_for_optimizer);
             self.recorder.step(found, &[b"shell", item.id.as_bytes()], Step::Shell(rewritten));
         }
     }

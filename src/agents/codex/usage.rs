@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Codex;
 use crate::agents::Agent;
+use crate::agents::steps::FoundSteps;
 use crate::agents::usage::{FoundUsage, Seen, UsageLogs, remember};
 use crate::host::Host;
-use crate::import::json::{Number, Text};
-use crate::import::lines::{self, Format, Unreadable, marks, mentions, opens_with};
-use crate::import::{Source, Stop};
-use crate::insights::steps::FoundSteps;
+use crate::sources::json::{Number, Text};
+use crate::sources::lines::{self, Format, Unreadable, marks, mentions, opens_with};
+use crate::sources::{Source, Stop};
 
 impl UsageLogs for Codex {
     fn log_dirs(&self, host: &Host) -> Vec<PathBuf> {

@@ -14,10 +14,10 @@ use crate::agents::Agent;
 use crate::agents::hooks::Hooks;
 use crate::agents::workflow::{Payload, ToolCall, ToolInput, Transcript, Workflow};
 use crate::host::Host;
-use crate::import::Source;
-use crate::import::json::{Number, Text};
-use crate::import::lines::{self, Format, Unreadable};
 use crate::setup::{Effect, Scope, current_project};
+use crate::sources::Source;
+use crate::sources::json::{Number, Text};
+use crate::sources::lines::{self, Format, Unreadable};
 
 const PATCH_HEADERS: [&str; 4] =
     ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::benchmark::figures;
 use super::{history, savings};
+use crate::books::Books;
 use crate::bundle::export::{Request, build};
 use crate::bundle::import::{Imported, import};
 use crate::bundle::page::{self, DOES_NOT_PROVE, PROVES};
@@ -21,7 +22,6 @@ use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
-use crate::report::Books;
 use crate::sys::files;
 
 /// Write this machine's reports, with the events that they follow from

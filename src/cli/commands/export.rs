@@ -7,6 +7,7 @@ use projections::ids::Seq;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::books::Books;
 use crate::cli::args::refuse_project;
 use crate::cli::format::count;
 use crate::cli::screen::Screen;
@@ -14,7 +15,6 @@ use crate::cli::{Command, Output, Render, spreadsheet};
 use crate::error::{Diagnostic, Error, Result};
 use crate::host::Host;
 use crate::import;
-use crate::report::Books;
 use crate::report::flat::{self, ReductionRow, Request, Row, UsageRow};
 use crate::sys::files;
 

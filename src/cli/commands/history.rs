@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::evidence;
+use crate::books::Books;
 use crate::cli::args::{AuditArgs, PeriodArgs, one_of};
 use crate::cli::format::{bar, compact, count, number, period, price};
 use crate::cli::screen::{Column, Screen};
@@ -16,7 +17,6 @@ use crate::cli::{Command, Output, Render, spreadsheet};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::import;
-use crate::report::Books;
 use crate::report::history::{HistoryReport, Request, report};
 
 /// The rows that a screen shows unless it is verbose.

@@ -6,6 +6,7 @@ use projections::ids::Origin;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::books::Books;
 use crate::cli::format::count;
 use crate::cli::screen::{Screen, Tone};
 use crate::cli::{Command, Output, Render};
@@ -15,7 +16,6 @@ use crate::ledger::Ledger;
 use crate::ledger::checkpoint::Checkpoint;
 use crate::ledger::recover::{self, Recovery};
 use crate::ledger::verify::Verification;
-use crate::report::Books;
 
 /// Check every hash, from the first event on
 #[derive(clap::Args)]

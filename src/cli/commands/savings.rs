@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::benchmark::figures;
 use super::evidence;
+use crate::books::Books;
 use crate::cli::args::{AuditArgs, PeriodArgs, one_of};
 use crate::cli::format::{NOT_MEASURED, compact, count, number, percent, period};
 use crate::cli::screen::{Column, Screen, Tone};
@@ -18,7 +19,6 @@ use crate::error::Result;
 use crate::host::Host;
 use crate::import;
 use crate::optimizers::optimizer;
-use crate::report::Books;
 use crate::report::savings::{Request, SavingsReport, report};
 
 /// What your optimizers really saved, beside what they claim

@@ -12,12 +12,12 @@ use serde::{Deserialize, Serialize};
 use super::HarnessTrim;
 use crate::error::Result;
 use crate::host::Host;
-use crate::import::json::{Number, Text};
-use crate::import::lines::{self, Format, Unreadable};
-use crate::import::source::Writer;
-use crate::import::{Source, Stop};
 use crate::ledger::Ledger;
 use crate::optimizers::records::{FoundReductions, Operation, Records};
+use crate::sources::Writer;
+use crate::sources::json::{Number, Text};
+use crate::sources::lines::{self, Format, Unreadable};
+use crate::sources::{Source, Stop};
 use crate::sys::repo;
 
 const FILE: &str = "metrics.jsonl";

@@ -12,12 +12,12 @@ use serde::{Deserialize, Serialize};
 use super::Rtk;
 use crate::error::Result;
 use crate::host::Host;
-use crate::import::json::LARGEST_COUNT;
-use crate::import::lines::Unreadable;
-use crate::import::source::Writer;
-use crate::import::{READ_LIMIT, Skipped, Source, Stop};
 use crate::ledger::Ledger;
 use crate::optimizers::records::{FoundReductions, Operation, Records};
+use crate::sources::Writer;
+use crate::sources::json::LARGEST_COUNT;
+use crate::sources::lines::Unreadable;
+use crate::sources::{READ_LIMIT, Skipped, Source, Stop};
 use crate::sys::files;
 
 /// A report should not stall behind RTK; a locked database is read next time.

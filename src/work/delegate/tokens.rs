@@ -10,8 +10,8 @@ use projections::work::delegation::{Item, Queue, SubagentTokens};
 use crate::agents::usage::FoundUsage;
 use crate::agents::{AGENTS, Agent};
 use crate::error::Result;
-use crate::import::Source;
-use crate::import::source::Writer;
+use crate::sources::Source;
+use crate::sources::Writer;
 use crate::work::{Workspace, sessions};
 
 /// How a brief starts. The item's id follows.

@@ -1,16 +1,27 @@
-//! Finding sources, and telling cheaply whether one has changed.
+//! Other programs' logs and databases: finding them, telling cheaply whether one has changed, and
+//! reading on from where the last read ended. They are never written.
 
-use std::fs::{DirEntry, Metadata};
+use std::fs::Metadata;
 use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use projections::ids::{Harness, Provider};
+use serde::{Deserialize, Serialize};
 
 use crate::error::Diagnostic;
-use crate::host::Host;
+
+pub mod content;
+pub mod json;
+pub mod lines;
+pub mod skim;
+mod walk;
+
+pub use walk::{Tree, walk};
+
+/// The most records that one read yields, so that a huge source is stored in pieces.
+pub const READ_LIMIT: usize = 20_000;
 
 /// The program that wrote a source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -110,90 +121,33 @@ pub fn inode(file: &Metadata) -> u64 {
         .map_or(0, |it| it.as_secs())
 }
 
-/// A folder, and the endings of the names of the sources anywhere under it.
-pub struct Tree {
-    pub root: PathBuf,
-    pub writer: Writer,
-    pub endings: &'static [&'static str],
+/// Where a read ended.
+#[derive(Debug, Default)]
+pub struct Stop {
+    pub position: Vec<u8>,
+    /// Whether it reached the source's end.
+    pub finished: bool,
+    /// Roughly how many records it found.
+    pub records: usize,
+    /// All that is unreadable in the source so far.
+    pub skipped: Skipped,
 }
 
-/// How many symbolic links to folders one path may pass through. This also ends any loop.
-const MOST_LINKS: u8 = 2;
-
-pub fn walk(host: &Host, trees: &[Tree]) -> Vec<Source> {
-    let found = Mutex::new(Vec::new());
-    rayon::scope(|scope| {
-        for tree in trees {
-            let walk = Walk { host, tree, found: &found, links: 0 };
-            scope.spawn(move |scope| walk.visit(scope, tree.root.clone()));
-        }
-    });
-    found.into_inner().unwrap_or_else(PoisonError::into_inner)
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Skipped {
+    pub count: u64,
+    /// The number of the first such line or row, and its fault.
+    pub first: Option<(u64, lines::Unreadable)>,
 }
 
-#[derive(Clone, Copy)]
-struct Walk<'a> {
-    host: &'a Host,
-    tree: &'a Tree,
-    found: &'a Mutex<Vec<Source>>,
-    links: u8,
-}
-
-impl<'a> Walk<'a> {
-    fn visit(self, scope: &rayon::Scope<'a>, dir: PathBuf) {
-        let mut sources = Vec::new();
-        let mut list = || {
-            std::fs::read_dir(&dir)?.try_for_each(|entry| {
-                let entry = entry?;
-                // An agent may delete a log at any moment.
-                sources.extend(
-                    self.inspect(scope, &entry)
-                        .unwrap_or_else(|error| self.complain(&entry.path(), &error)),
-                );
-                Ok(())
-            })
-        };
-        list().unwrap_or_else(|error| self.complain(&dir, &error));
-        self.found.lock().unwrap_or_else(PoisonError::into_inner).append(&mut sources);
-    }
-
-    fn inspect(self, scope: &rayon::Scope<'a>, entry: &DirEntry) -> io::Result<Option<Source>> {
-        let (kind, path) = (entry.file_type()?, entry.path());
-        let target = kind.is_symlink().then(|| path.metadata().ok()).flatten();
-        if kind.is_dir() || target.as_ref().is_some_and(Metadata::is_dir) && self.links < MOST_LINKS
-        {
-            let inner = Self { links: self.links + u8::from(kind.is_symlink()), ..self };
-            scope.spawn(move |scope| inner.visit(scope, path));
-            return Ok(None);
-        }
-        if !self
-            .tree
-            .endings
-            .iter()
-            .any(|ending| path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()))
-        {
-            return Ok(None);
-        }
-        // Asking through the open folder spares the system a walk down the path.
-        let file = match target {
-            Some(file) => file,
-            None if kind.is_symlink() => {
-                return Err(io::Error::other("it is a link that leads nowhere"));
-            }
-            None => entry.metadata()?,
-        };
-        Ok(file.is_file().then(|| Source::new(path, self.tree.writer, &file)))
-    }
-
-    fn complain<T: Default>(self, path: &Path, error: &io::Error) -> T {
-        if error.kind() != io::ErrorKind::NotFound {
-            self.host.report(unreadable(path, error));
-        }
-        T::default()
+impl Skipped {
+    pub fn add(&mut self, number: u64, cause: lines::Unreadable) {
+        self.count += 1;
+        self.first.get_or_insert((number, cause));
     }
 }
 
-pub(super) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+pub fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::warning("source-unreadable", format!("Could not read a source: {error}."))
         .path(path)
         .hint("The rest was imported. This one is tried again on the next run.")

@@ -3,11 +3,8 @@
 use projections::insights::{Insights, ToolFold, insights};
 use projections::usage::{Filter, Usage};
 
+use crate::books::Books;
 use crate::error::Result;
-use crate::report::Books;
-
-pub mod command;
-pub mod steps;
 
 /// Reports on what this machine's ledger holds; the caller imports first.
 pub fn report(books: &Books, filter: &Filter) -> Result<Insights> {

@@ -8,7 +8,7 @@ use projections::store::hash64;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
-use super::{READ_LIMIT, Skipped, Source, Stop, source};
+use super::{READ_LIMIT, Skipped, Source, Stop, inode};
 
 /// A longer line is skipped and counted.
 pub const LONGEST_LINE: usize = 128 << 20;
@@ -117,7 +117,7 @@ fn witness(file: &mut File, offset: u64) -> io::Result<u64> {
         file.seek(SeekFrom::Start(start))?;
         file.take(WITNESS.min(offset)).read_to_end(&mut bytes)?;
     }
-    Ok(hash64(&[&source::inode(&file.metadata()?).to_le_bytes(), &bytes]))
+    Ok(hash64(&[&inode(&file.metadata()?).to_le_bytes(), &bytes]))
 }
 
 /// Reads on from `position`, or from the start if the file was replaced, cut or rewritten.

@@ -2,8 +2,12 @@
 
 use std::io;
 
-use crate::import::{Source, Stop};
-use crate::insights::steps::FoundSteps;
+use crate::sources::{Source, Stop};
+
+pub mod command;
+mod recorder;
+
+pub use recorder::{Call, FoundSteps, Recorder, mcp_server};
 
 pub trait StepLogs {
     /// Reads the same logs as [`super::usage::UsageLogs`], and yields their usage too.

@@ -9,8 +9,7 @@ use std::sync::LazyLock;
 use projections::ids::Provider;
 use projections::insights::{Name, Tool, ToolKind};
 use serde::Deserialize;
-
-use crate::optimizers::OPTIMIZERS;
+use strum::VariantArray;
 
 const LONGEST_PROGRAM: usize = 40;
 
@@ -85,16 +84,10 @@ fn program_of(words: &[String]) -> Option<(Name, Option<Name>)> {
     Some((program.into(), subcommand.map(Into::into)))
 }
 
-/// The optimizer that turned what the model asked for into what ran.
-pub fn rewriter(asked: &str, ran: &str) -> Option<Provider> {
-    let mentions = |text: &str, program| {
-        text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| *word == program).count()
-    };
-    let added = |program| mentions(ran, program) > mentions(asked, program);
-    OPTIMIZERS
-        .into_iter()
-        .find(|optimizer| added(optimizer.program()))
-        .map(|optimizer| optimizer.provider())
+/// The optimizer that a command runs through.
+pub fn rewriter(command: &str) -> Option<Provider> {
+    let mut words = command.split(|c: char| !c.is_ascii_alphanumeric());
+    words.find_map(|word| Provider::VARIANTS.iter().copied().find(|it| <&str>::from(it) == word))
 }
 
 #[cfg(test)]
