@@ -6,11 +6,11 @@ use projections::usage::history::{Figures, History};
 
 use super::Bundle;
 use super::verify::Contents;
-use crate::cli::commands::benchmark::figures::{
+use crate::wording::format::{NOT_MEASURED, number, percent, period, price};
+use crate::wording::live;
+use crate::wording::paired::{
     EFFECTS_NOTE, campaign_fields, campaign_title, effect_fields, effect_title,
 };
-use crate::cli::commands::live::report as live;
-use crate::cli::format::{NOT_MEASURED, number, percent, period, price};
 
 pub const PROVES: &str = "the reports follow from these events under the stated prices and limits, no event that they \
     depend on was left out of the chain, and the holder of this key signed all of it";

@@ -58,14 +58,7 @@ fn zone(name: &str) -> Result<Tz, &'static str> {
 
 impl PeriodArgs {
     pub fn resolve(&self, host: &Host) -> Result<(Period, Tz)> {
-        let (now, zone) = (host.now(), self.timezone.unwrap_or_else(|| host.timezone()));
-        let since = self.since.map(|since| since.start(now, zone));
-        let until = self.until.map(|until| until.end(now, zone));
-        if since.zip(until).is_some_and(|(since, until)| since >= until) {
-            let error = Error::usage("empty-period", "--since is not before --until.");
-            return Err(error.hint("Give the earlier moment to --since."));
-        }
-        Ok((Period { since, until }, zone))
+        crate::report::period::between(host, self.since, self.until, self.timezone)
     }
 }
 

@@ -10,16 +10,14 @@ use clap::error::ErrorKind;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::envelope::Envelope;
 use self::registry::{Entry, Finished};
 use self::screen::Screen;
+use crate::envelope::Envelope;
 use crate::error::{CLOSED_PIPE, Error, Exit, Result};
 use crate::host::Host;
 
 pub mod args;
 pub mod commands;
-pub mod envelope;
-pub mod format;
 mod parser;
 pub mod registry;
 pub mod schemas;

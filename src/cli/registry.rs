@@ -5,8 +5,8 @@ use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::envelope::Envelope;
 use super::{Command, Output, Render};
+use crate::envelope::Envelope;
 use crate::error::{Error, Result};
 use crate::host::Host;
 

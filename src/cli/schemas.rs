@@ -4,7 +4,7 @@ use projections::catalog::KINDS;
 use schemars::{Schema, SchemaGenerator};
 
 use super::commands::COMMANDS;
-use super::envelope::Envelope;
+use crate::envelope::Envelope;
 
 pub struct Named {
     /// The file is `schemas/<name>.schema.json`.

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Row, Table, presets};
 
-use super::format::printable;
 use crate::error::{Diagnostic, Severity};
 use crate::host::Host;
+use crate::wording::format::printable;
 
 const DEFAULT_WIDTH: usize = 80;
 const BOLD: Style = Style::new().bold();

@@ -2,4 +2,5 @@
 
 pub mod flat;
 pub mod history;
+pub mod period;
 pub mod savings;

@@ -30,7 +30,6 @@ use super::writes::Previewed;
 use super::{App, Shared};
 use crate::books::Books;
 use crate::candidates::{self, Cards};
-use crate::cli::args::PeriodArgs;
 use crate::context::optimize::Optimized;
 use crate::dashboard::{self, Dashboard};
 use crate::error::{Diagnostic, Error, Result};
@@ -136,8 +135,7 @@ impl Params {
             let moment = text.as_deref().map(str::parse).transpose();
             moment.map_err(|cause| Error::usage("bad-period", format!("Bad period: {cause}.")))
         };
-        let (since, until) = (moment(&self.since)?, moment(&self.until)?);
-        PeriodArgs { since, until, timezone: None }.resolve(host)
+        report::period::between(host, moment(&self.since)?, moment(&self.until)?, None)
     }
 
     fn filter(&self, books: &Books) -> Result<Filter> {

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::App;
-use crate::cli::envelope::Envelope;
+use crate::envelope::Envelope;
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 

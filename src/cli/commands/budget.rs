@@ -14,11 +14,11 @@ use serde::Serialize;
 
 use crate::budget::{self, ASK_AFTER, Budget, Reach};
 use crate::cli::args::one_of;
-use crate::cli::format::{NOT_MEASURED, duration};
 use crate::cli::screen::{Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
+use crate::wording::format::{NOT_MEASURED, duration};
 
 const REDRAW_EVERY: Duration = Duration::from_secs(2);
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[J";

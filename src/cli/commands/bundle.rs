@@ -8,7 +8,7 @@ use projections::paired::BenchmarkId;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::benchmark::figures;
+use super::benchmark::sections;
 use super::{history, savings};
 use crate::books::Books;
 use crate::bundle::export::{Request, build};
@@ -16,13 +16,13 @@ use crate::bundle::import::{Imported, import};
 use crate::bundle::page::{self, DOES_NOT_PROVE, PROVES};
 use crate::bundle::verify::{Contents, Flaw, verified, verify};
 use crate::cli::args::{PeriodArgs, one_of, refuse_project};
-use crate::cli::format::{count, number};
 use crate::cli::screen::{Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::sys::files;
+use crate::wording::format::{count, number};
 
 /// Write this machine's reports, with the events that they follow from
 #[derive(clap::Args)]
@@ -273,8 +273,8 @@ impl Render for Shown {
                     "all projects",
                 );
                 let paired = &self.reports.paired;
-                paired.campaigns.iter().for_each(|campaign| figures::campaign(screen, campaign));
-                figures::effects(screen, &paired.effects);
+                paired.campaigns.iter().for_each(|campaign| sections::campaign(screen, campaign));
+                sections::effects(screen, &paired.effects);
                 super::live::report::results(screen, &self.reports.live);
                 history::table(screen, &self.reports.history_by_model);
                 history::table(screen, &self.reports.history_by_project);

@@ -7,7 +7,6 @@ use projections::ids::Harness;
 use projections::mcp::{Inventory, Server, Status};
 
 use crate::cli::args::one_of;
-use crate::cli::format::{count, duration, number};
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::context::mcp::{self, McpReport};
@@ -15,6 +14,7 @@ use crate::context::{self, Carried, ContextReport, Coverage};
 use crate::error::Result;
 use crate::host::Host;
 use crate::setup::proposals::native_policy::origin;
+use crate::wording::format::{count, duration, number};
 
 /// Show what each agent loads into a session here: settings, instructions, skills, MCP
 #[derive(clap::Args)]

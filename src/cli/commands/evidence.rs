@@ -2,8 +2,8 @@
 
 use projections::explain::Explanation;
 
-use crate::cli::format::{count, number};
 use crate::cli::screen::{Column, Screen};
+use crate::wording::format::{count, number};
 
 pub fn searched(screen: &mut Screen, places: &[String]) {
     for place in places {

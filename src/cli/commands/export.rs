@@ -9,7 +9,6 @@ use serde::Serialize;
 
 use crate::books::Books;
 use crate::cli::args::refuse_project;
-use crate::cli::format::count;
 use crate::cli::screen::Screen;
 use crate::cli::{Command, Output, Render, spreadsheet};
 use crate::error::{Diagnostic, Error, Result};
@@ -17,6 +16,7 @@ use crate::host::Host;
 use crate::import;
 use crate::report::flat::{self, ReductionRow, Request, Row, UsageRow};
 use crate::sys::files;
+use crate::wording::format::count;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Table {

@@ -11,13 +11,13 @@ use serde::Serialize;
 use super::evidence;
 use crate::books::Books;
 use crate::cli::args::{AuditArgs, PeriodArgs, one_of};
-use crate::cli::format::{bar, compact, count, number, period, price};
 use crate::cli::screen::{Column, Screen};
 use crate::cli::{Command, Output, Render, spreadsheet};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::import;
 use crate::report::history::{HistoryReport, Request, report};
+use crate::wording::format::{bar, compact, count, number, period, price};
 
 /// The rows that a screen shows unless it is verbose.
 const SHOWN: usize = 31;

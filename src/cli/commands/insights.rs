@@ -10,11 +10,13 @@ use serde::Serialize;
 use super::evidence;
 use crate::books::Books;
 use crate::cli::args::{PeriodArgs, one_of};
-use crate::cli::format::{NOT_MEASURED, bar, compact, count, number, percent, period, price, usd};
 use crate::cli::screen::{Column, Screen};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
+use crate::wording::format::{
+    NOT_MEASURED, bar, compact, count, number, percent, period, price, usd,
+};
 use crate::{import, insights};
 
 /// The rows of each list, and the requests of a session, that a screen shows unless it is verbose.

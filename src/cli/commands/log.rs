@@ -7,13 +7,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::cli::args::PeriodArgs;
-use crate::cli::format::number;
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::{Diagnostic, Error, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::ledger::listing::{Listing, Search, Shown};
+use crate::wording::format::number;
 
 #[derive(clap::Args)]
 struct Chain {

@@ -7,7 +7,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::books::Books;
-use crate::cli::format::count;
 use crate::cli::screen::{Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
@@ -16,6 +15,7 @@ use crate::ledger::Ledger;
 use crate::ledger::checkpoint::Checkpoint;
 use crate::ledger::recover::{self, Recovery};
 use crate::ledger::verify::Verification;
+use crate::wording::format::count;
 
 /// Check every hash, from the first event on
 #[derive(clap::Args)]

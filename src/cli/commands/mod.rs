@@ -3,7 +3,7 @@
 use super::registry::{Entry, Group};
 
 mod apply;
-pub(crate) mod benchmark;
+mod benchmark;
 mod budget;
 mod bundle;
 mod context;
@@ -13,7 +13,7 @@ mod export;
 mod handoff;
 mod history;
 mod insights;
-pub mod live;
+mod live;
 mod log;
 mod log_upkeep;
 mod manuals;

@@ -8,11 +8,10 @@ use projections::savings::{Class, ProviderSavings, Query, Savings};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::benchmark::figures;
+use super::benchmark::sections;
 use super::evidence;
 use crate::books::Books;
 use crate::cli::args::{AuditArgs, PeriodArgs, one_of};
-use crate::cli::format::{NOT_MEASURED, compact, count, number, percent, period};
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
@@ -20,6 +19,7 @@ use crate::host::Host;
 use crate::import;
 use crate::optimizers::optimizer;
 use crate::report::savings::{Request, SavingsReport, report};
+use crate::wording::format::{NOT_MEASURED, compact, count, number, percent, period};
 
 /// What your optimizers really saved, beside what they claim
 #[derive(clap::Args)]
@@ -112,8 +112,8 @@ impl Render for Shown {
             screen.line("Add --demo to see this report on a sample.");
         }
         super::work::card::costs(screen, tasks);
-        figures::effects(screen, &paired.effects);
-        figures::campaigns(screen, &paired.campaigns);
+        sections::effects(screen, &paired.effects);
+        sections::campaigns(screen, &paired.campaigns);
         super::live::report::results(screen, live);
         if paired.effects.is_empty() && live.is_empty() {
             screen.heading("Effect on whole tasks");

@@ -10,12 +10,12 @@ use projections::schedule::workload::Workload;
 
 use super::budget::AllowanceArgs;
 use crate::cli::args::one_of;
-use crate::cli::format::{NOT_MEASURED, count};
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::schedule::{self, Request, Schedule, Standing, Work};
+use crate::wording::format::{NOT_MEASURED, count};
 
 /// Whether the next tasks should stay with this agent or go to the other
 #[derive(clap::Args)]

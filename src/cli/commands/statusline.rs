@@ -8,11 +8,11 @@ use projections::allowance::{Freshness, Scope};
 use projections::usage::history::Figures;
 
 use crate::budget::statusline::{self, StatusLine};
-use crate::cli::format::{compact, duration, printable, usd};
 use crate::cli::screen::Screen;
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
+use crate::wording::format::{compact, duration, printable, usd};
 
 /// Claude Code sends about 2 KB.
 const INPUT_LIMIT: u64 = 4 << 20;

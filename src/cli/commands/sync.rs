@@ -1,12 +1,12 @@
 //! `sync`.
 
 use crate::books::{Books, FullSync};
-use crate::cli::format::{count, number};
 use crate::cli::screen::Screen;
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::import::{self, Imported};
+use crate::wording::format::{count, number};
 
 /// Import what is new, so that it outlives the agents' own logs
 #[derive(clap::Args)]

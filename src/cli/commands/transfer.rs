@@ -7,13 +7,13 @@ use projections::paired::BenchmarkId;
 use projections::schedule::transfer::Route;
 
 use super::benchmark::pair::outcome;
-use crate::cli::format::number;
 use crate::cli::screen::Screen;
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::schedule::transfer::{self, Request, Transfer};
 use crate::setup::shell_word;
+use crate::wording::format::number;
 
 /// Judge a pair whose optimized run continued on the other agent
 #[derive(clap::Args)]

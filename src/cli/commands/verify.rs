@@ -8,10 +8,11 @@ use projections::stack::{
 use super::doctor;
 use crate::cli::args::{OnlyArgs, one_of};
 use crate::cli::screen::{Screen, Tone};
-use crate::cli::{Command, Output, Render, format};
+use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::stack::{self, Reviewed};
+use crate::wording::format;
 
 /// Check that each optimizer really runs inside each agent
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use projections::paired::gates::Gates;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{figures, matrix};
+use super::{matrix, sections};
 use crate::candidates::{self, Card, Cards};
 use crate::cli::args::one_of;
 use crate::cli::screen::{Column, Screen};
@@ -14,6 +14,7 @@ use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::paired::first_campaign;
+use crate::wording;
 
 /// Experimental tools, with their licences and what is proven about each
 #[derive(clap::Args)]
@@ -55,7 +56,7 @@ impl Render for Shown {
                 screen.next("candidates");
             }
             Self::Comparison { campaigns } => {
-                campaigns.iter().for_each(|campaign| figures::campaign(screen, campaign));
+                campaigns.iter().for_each(|campaign| sections::campaign(screen, campaign));
                 screen.blank();
                 screen
                     .note("The order is fixed and ranks nothing: each campaign had its own tasks.");
@@ -101,10 +102,10 @@ fn card(screen: &mut Screen, card: &Card) {
             "Campaign",
             format!("{} on {}", campaign.benchmark_id, campaign.harness.title()),
         ));
-        fields.push(("Signal", figures::signal(&campaign.assessment)));
-        fields.push(("Saving", figures::saving(&campaign.assessment)));
+        fields.push(("Signal", wording::paired::signal(&campaign.assessment)));
+        fields.push(("Saving", wording::paired::saving(&campaign.assessment)));
     }
-    fields.push(("Gates", figures::gates(&card.gates)));
+    fields.push(("Gates", wording::paired::gates(&card.gates)));
     screen.fields(fields);
     if screen.verbose {
         gate_table(screen, &card.gates);

@@ -6,7 +6,7 @@ use projections::ids::Harness;
 use projections::paired::steps::{Action, Step};
 use projections::paired::{BenchmarkId, Candidate, Variant};
 
-use super::{figures, matrix, pair};
+use super::{matrix, pair, sections};
 use crate::budget::Reach;
 use crate::cli::args::one_of;
 use crate::cli::screen::{Screen, Tone};
@@ -132,14 +132,14 @@ impl Render for Captured {
                 screen.toned(Tone::Good, format!("Recorded {run}."));
                 pair::detail(screen, &self.pair);
                 let judged = self.campaign.as_ref().filter(|_| self.pair.verdict.is_some());
-                judged.into_iter().for_each(|campaign| figures::campaign(screen, campaign));
+                judged.into_iter().for_each(|campaign| sections::campaign(screen, campaign));
             }
         }
         let Some(due) = &self.next else {
             return screen.next(matrix::command(self.pair.campaign.as_deref()));
         };
         instruct(screen, &due.step);
-        figures::guide(screen, self.guide.as_ref());
+        sections::guide(screen, self.guide.as_ref());
         next(screen, &due.step, &due.command);
     }
 }

@@ -7,15 +7,16 @@ use projections::paired::{BenchmarkId, Candidate};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{candidates, capture, figures};
+use super::{candidates, capture, sections};
 use crate::cli::args::one_of;
-use crate::cli::format::compact;
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::paired::first_campaign;
 use crate::paired::report::{self, CampaignReport, Matrix, Only};
+use crate::wording;
+use crate::wording::format::compact;
 
 /// A campaign with its verdict and its next step, or else all pairs
 #[derive(clap::Args)]
@@ -74,7 +75,7 @@ impl Render for Shown {
 
 fn one(screen: &mut Screen, report: &CampaignReport) {
     let campaign = &report.campaign;
-    figures::campaign(screen, campaign);
+    sections::campaign(screen, campaign);
     if let Some(gates) = campaign.gates.as_ref().filter(|_| screen.verbose) {
         candidates::gate_table(screen, gates);
     }
@@ -88,7 +89,7 @@ fn one(screen: &mut Screen, report: &CampaignReport) {
         }
         (None, Some((step, command))) => {
             capture::instruct(screen, step);
-            figures::guide(screen, report.guide.as_ref());
+            sections::guide(screen, report.guide.as_ref());
             capture::next(screen, step, command);
         }
         (None, None) => {
@@ -108,8 +109,8 @@ fn all(screen: &mut Screen, matrix: &Matrix) {
         return screen.next(first_campaign(&screen.host, None, None));
     }
     pairs(screen, &matrix.pairs);
-    figures::campaigns(screen, &matrix.campaigns);
-    figures::effects(screen, &matrix.effects);
+    sections::campaigns(screen, &matrix.campaigns);
+    sections::effects(screen, &matrix.effects);
     match &matrix.next {
         Some(next) => capture::next(screen, &next.step, &next.command),
         None => screen.next("savings"),
@@ -133,7 +134,7 @@ fn pairs(screen: &mut Screen, pairs: &[PairView]) {
         let mut notes: Vec<_> = marks.map(ToString::to_string).collect();
         notes.dedup();
         notes.extend((pair.discarded > 0).then(|| format!("{} discarded", pair.discarded)));
-        notes.insert(0, figures::verdict(pair));
+        notes.insert(0, wording::paired::verdict(pair));
         vec![
             pair.benchmark_id.clone(),
             cost(&pair.baseline),

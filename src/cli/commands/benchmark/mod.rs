@@ -2,6 +2,6 @@
 
 pub mod candidates;
 pub mod capture;
-pub mod figures;
 pub mod matrix;
 pub mod pair;
+pub mod sections;

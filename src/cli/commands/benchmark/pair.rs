@@ -5,13 +5,13 @@ use projections::paired::pair::{PairView, RunView, WindowUse};
 use projections::paired::{BenchmarkId, Outcome, SessionUse, Variant};
 use strum::VariantArray;
 
-use super::figures;
-use crate::cli::format::{NOT_MEASURED, count, duration, number, percent};
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::paired::report::{self, PairReport};
+use crate::wording;
+use crate::wording::format::{NOT_MEASURED, count, duration, number, percent};
 
 /// One pair of runs in detail
 #[derive(clap::Args)]
@@ -127,7 +127,11 @@ pub fn detail(screen: &mut Screen, pair: &PairView) {
                 percent(saved.abs())
             )
         });
-        screen.line(format!("Verdict: {}.{}", figures::verdict(pair), change.unwrap_or_default()));
+        screen.line(format!(
+            "Verdict: {}.{}",
+            wording::paired::verdict(pair),
+            change.unwrap_or_default()
+        ));
         screen.note("One pair proves nothing by itself. Local cost is an index, not money.");
     }
 }

@@ -9,7 +9,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::cli::args::one_of;
-use crate::cli::format::{count, number};
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
@@ -18,6 +17,8 @@ use crate::live::processes::Interrupt;
 use crate::live::tasks::Shop;
 use crate::live::{cost, freeze, helper, overhead};
 use crate::setup::shell_word;
+use crate::wording::format::{count, number};
+use crate::wording::live::change;
 
 pub mod report;
 pub mod run;
@@ -31,11 +32,6 @@ fn name<T: for<'a> From<&'a str>>(text: &str) -> Result<T, std::convert::Infalli
 
 fn in_shop<T>(host: &Host, work: impl FnOnce(&Shop<'_>) -> Result<T>) -> Result<T> {
     work(&Shop { host, interrupt: &Interrupt::on_signals()? })
-}
-
-/// `+1.2%`, or `-` without a comparison.
-fn change(percent: Option<f64>) -> String {
-    percent.map_or("-".to_owned(), |percent| format!("{percent:+.1}%"))
 }
 
 /// Price a campaign that passed its audit

@@ -2,19 +2,20 @@
 
 use std::path::PathBuf;
 
-use projections::live::confirm::{Claim, Conclusion};
+use projections::live::confirm::Conclusion;
 use projections::live::results::LiveResult;
 use projections::live::summary::{ArmSummary, Group, Measures, Spread};
 use projections::live::{ArmKind, Stage, Verdict};
 
-use super::{SYNTHETIC, change, in_shop};
-use crate::cli::format::{compact, count, number};
+use super::{SYNTHETIC, in_shop};
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::live::audit::{self, Audit};
 use crate::setup::shell_word;
+use crate::wording::format::{count, number};
+use crate::wording::live::{change, claim_text, fields, title, whole};
 
 pub(super) const UNBALANCED: &str = "Unbalanced: the repetitions are not a multiple of the arms, \
                                      so this supports no comparison.";
@@ -129,10 +130,6 @@ fn verdicts(screen: &mut Screen, audit: &Audit) {
     }
 }
 
-fn whole(value: f64) -> String {
-    compact(value.round() as i64)
-}
-
 fn signed(value: f64) -> String {
     format!("{}{}", if value.round() > 0.0 { "+" } else { "" }, whole(value))
 }
@@ -223,50 +220,6 @@ fn positions(screen: &mut Screen, arms: &[ArmSummary]) {
         [arm.label.name.to_string()].into_iter().chain((0..arms.len() as u32).map(cell)).collect()
     };
     table(screen, &headings.iter().map(String::as_str).collect::<Vec<_>>(), arms.iter().map(row));
-}
-
-fn claim_text(claim: &Claim) -> String {
-    let Claim { arm, comparator, measure, outcome, .. } = claim;
-    let ratio = |millionths: u64| format!("{:.3}", millionths as f64 / 1e6);
-    let margin = ratio(claim.margin_millionths);
-    let mut text =
-        format!("That {arm} has under {margin} times the {measure} of {comparator}: {outcome}.");
-    if let Some(it) = claim.ratio_millionths {
-        let [estimate, lower, upper] = [it.estimate, it.lower, it.upper].map(ratio);
-        let pairs = count(claim.pairs, "pair");
-        text += &format!(" The ratio is {estimate} (95%: {lower} to {upper}), from {pairs}.");
-    }
-    for other in &claim.other_attempts {
-        let outcome = other.outcome.map_or("never audited".to_owned(), |it| it.to_string());
-        text += &format!(" Another attempt, {}: {outcome}.", other.campaign);
-    }
-    text
-}
-
-pub fn title(result: &LiveResult) -> String {
-    format!("Live benchmark {}: {}, {}", result.campaign, result.harness.title(), result.model)
-}
-
-/// A campaign in a few lines, for `savings`, `benchmark-matrix` and bundles.
-pub fn fields(result: &LiveResult) -> Vec<(&str, String)> {
-    let audit = if result.audit_passed { "passed" } else { "FAILED" };
-    let mut fields =
-        vec![("Basis", format!("billed tokens of a {}, in no total; audit {audit}", result.stage))];
-    for ArmSummary { label, overall, .. } in &result.arms {
-        let mut text = format!("{} of {} passed", overall.passes, overall.attempts);
-        if let Some(Spread { mean, sd, .. }) = overall.difference.map(|it| it.total) {
-            let direction = if mean > 0.0 { "MORE" } else { "fewer" };
-            let (percent, pairs) = (change(overall.percent), count(overall.pair_count, "pair"));
-            let sd = sd.map(|sd| format!(", SD {}", whole(sd))).unwrap_or_default();
-            text += &format!(
-                "; {} {direction} tokens a run ({percent}{sd}, {pairs})",
-                whole(mean.abs())
-            );
-        }
-        fields.push((label.name.as_str(), text));
-    }
-    fields.extend(result.claim.iter().map(|claim| ("Claim", claim_text(claim))));
-    fields
 }
 
 pub fn results(screen: &mut Screen, results: &[LiveResult]) {

@@ -8,7 +8,6 @@ use projections::live::{ArmName, ReadMode, TaskName};
 
 use super::{SYNTHETIC, name, report};
 use crate::cli::args::one_of;
-use crate::cli::format::count;
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
@@ -18,6 +17,7 @@ use crate::live::demo;
 use crate::live::plan::Options;
 use crate::live::processes::Interrupt;
 use crate::setup::shell_word;
+use crate::wording::format::count;
 
 /// Run an agent on the same tasks under each arm, and audit the result
 #[derive(clap::Args)]

@@ -4,9 +4,9 @@ use projections::work::check::{Cause, CheckKind, CheckStatus, Evidence, Standing
 use projections::work::closing::{Obstacle, Outcome, TaskCosts, TaskTokens};
 use projections::work::task::{State, Step};
 
-use crate::cli::format::{compact, number};
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::error::Exit;
+use crate::wording::format::{compact, number};
 use crate::work::notes::NoteView;
 use crate::work::overview::ActiveTask;
 use crate::work::tasks::TaskRow;

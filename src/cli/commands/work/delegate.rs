@@ -4,11 +4,11 @@ use projections::work::delegation::{Item, Rule, Stage, SubagentTokens};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::cli::format::number;
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
+use crate::wording::format::number;
 use crate::work::Workspace;
 use crate::work::delegate::{self, Briefed, Overview};
 use crate::work::text::t;

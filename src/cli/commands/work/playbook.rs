@@ -7,12 +7,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::project::Offered;
-use crate::cli::format::compact;
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::setup::Preview;
+use crate::wording::format::compact;
 use crate::work::Workspace;
 use crate::work::playbooks::review::{self, Advice, Card, Review};
 use crate::work::playbooks::{Library, Playbook, Status, change, page};

@@ -8,11 +8,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::card;
-use crate::cli::format::{compact, number};
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
+use crate::wording::format::{compact, number};
 use crate::work::Workspace;
 use crate::work::loading::{self, Entry, Filters, Plan, Rules, When};
 use crate::work::shrink::{self, Shrunk};

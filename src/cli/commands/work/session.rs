@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::card::{self, not_measured};
-use crate::cli::format::{compact, number, printable};
 use crate::cli::screen::{Column, Screen};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
+use crate::wording::format::{compact, number, printable};
 use crate::work::Workspace;
 use crate::work::sessions::report::{self, Detail, SessionReport, TouchedFile};
 use crate::work::sessions::{self, SessionList, SessionRow, Turned};

@@ -1,4 +1,4 @@
-//! The one document that `--json` prints.
+//! The one document that `--json` prints, and that the app's routes answer with.
 
 use std::io::{self, BufWriter, Write};
 
