@@ -5,6 +5,7 @@
 
 mod app;
 mod bench;
+#[cfg(unix)]
 mod doctor;
 mod evidence;
 mod history;
@@ -27,6 +28,7 @@ const JOBS: &[(&str, Job)] = &[
     ("insights", insights::run),
     ("app", app::run),
     ("statusline", statusline::run),
+    #[cfg(unix)]
     ("doctor", doctor::run),
     ("evidence", evidence::run),
     ("work", work::run),
