@@ -62,10 +62,8 @@ pub fn spec() -> Spec {
 
 /// The folder of the programs that `.ci/install` installed.
 pub fn peers() -> PathBuf {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from);
-    let cache =
-        variable("XDG_CACHE_HOME").unwrap_or_else(|| std::env::home_dir().unwrap().join(".cache"));
-    variable("TOKEN_HARNESS_PEERS").unwrap_or(cache.join("token-harness-peers")).join("bin")
+    let printed = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/peers")).output().unwrap();
+    Path::new(String::from_utf8(printed.stdout).unwrap().trim_end()).join("bin")
 }
 
 impl Home {

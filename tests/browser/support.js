@@ -17,8 +17,7 @@ import { chromium } from "playwright-core";
 const { env } = process;
 const REPOSITORY = path.resolve(import.meta.dirname, "../..");
 const BINARY = env.TOKEN_HARNESS_BINARY ?? path.join(REPOSITORY, "target/debug/token-harness");
-const CACHE = env.XDG_CACHE_HOME ?? path.join(os.homedir(), ".cache");
-const PEERS = path.join(env.TOKEN_HARNESS_PEERS ?? path.join(CACHE, "token-harness-peers"), "bin");
+const PEERS = execFileSync(path.join(REPOSITORY, ".ci/peers"), { encoding: "utf8" }).trim();
 /** Generous, since a loaded machine is no failure. */
 const PATIENCE_MS = 120_000;
 
@@ -30,7 +29,7 @@ export class Home {
     this.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "th-browser-")));
     for (const folder of ["project", "bin", "tmp"]) fs.mkdirSync(this.path(folder));
     for (const name of programs)
-      fs.symlinkSync(fs.realpathSync(path.join(PEERS, name)), this.path(`bin/${name}`));
+      fs.symlinkSync(fs.realpathSync(path.join(PEERS, "bin", name)), this.path(`bin/${name}`));
     const PATH = [this.path("bin"), path.dirname(BINARY), "/usr/bin", "/bin"].join(path.delimiter);
     const variables = {
       HOME: this.root,

@@ -14,20 +14,17 @@ use std::time::Duration;
 use token_harness::scripted::ScriptedModel;
 use token_harness::sys::process::{self, Ran};
 
-use crate::support::Home;
+use crate::support::{Home, repository};
 
 /// The Codex model that calls tools directly. The default one calls them from JavaScript.
 pub const DIRECT_TOOLS_MODEL: &str = "gpt-5.5";
 /// Generous, for a loaded machine.
 const LIMIT: Duration = Duration::from_secs(180);
 
-/// A program that `.ci/install` installed, in `TOKEN_HARNESS_PEERS` or its default folder.
+/// A program that `.ci/install` installed.
 pub fn program(name: &str) -> PathBuf {
-    let variable = |name| std::env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    let peers =
-        variable("TOKEN_HARNESS_PEERS").or_else(|| Some(cache?.join("token-harness-peers")));
-    let path = peers.unwrap().join("bin").join(name);
+    let peers = succeed(Command::new(repository().join(".ci/peers")));
+    let path = Path::new(peers.trim_end()).join("bin").join(name);
     assert!(path.exists(), "{path:?} is missing: run .ci/install");
     path
 }

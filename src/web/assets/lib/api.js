@@ -14,7 +14,7 @@ export class Refusal extends Error {
   }
 }
 
-export const SERVER_GONE = {
+const SERVER_GONE = {
   code: "server-gone",
   message: "The app has stopped.",
   path: null,

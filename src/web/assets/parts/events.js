@@ -9,7 +9,7 @@ import { card, empty, facts } from "./ui.js";
 /** @import { Explanation, Listed } from "#api" */
 
 /** @param {{ origin: string, seq: number }} event */
-export function eventLink({ origin, seq }) {
+function eventLink({ origin, seq }) {
   return h("a", { class: "mono", href: address("/ledger", { seq, machine: origin }) }, `#${seq}`);
 }
 
