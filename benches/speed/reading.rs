@@ -39,19 +39,15 @@ fn fill(home: &Home, count: usize) {
         std::fs::create_dir_all(path(number).parent().unwrap()).unwrap();
         std::fs::write(path(number), format!("export const value = {};\n", number % 100)).unwrap();
     }
-    for line in [
-        "init -q",
-        "add -A",
-        "-c user.name=Bench -c user.email=bench@example.com commit -q -m Files",
-    ] {
-        assert!(
-            Command::new("git")
-                .current_dir(&project)
-                .args(line.split(' '))
-                .status()
-                .unwrap()
-                .success()
-        );
-    }
+    commit_all(&project);
     (0..20).for_each(|number| std::fs::write(path(number * 7), "changed\n").unwrap());
+}
+
+/// Makes a directory a repository on `main`, with one commit.
+pub fn commit_all(dir: &std::path::Path) {
+    for line in ["init -q -b main", "add -A", "commit -q -m Files"] {
+        let mut git = Command::new("git");
+        git.args("-c user.name=Bench -c user.email=bench@example.com -c gc.auto=0".split(' '));
+        assert!(git.args(line.split(' ')).current_dir(dir).status().unwrap().success());
+    }
 }

@@ -1,14 +1,81 @@
-//! The hook before each tool call, and the task commands in a project with 1,000 tasks.
+//! Every workflow command and hook, in a project with 1,000 tasks and in one with 10,000.
 
 use std::fs::File;
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use token_harness::host::Host;
-use token_harness::work::Workspace;
-use token_harness::work::tasks::close;
+use token_harness::sample::work::backlog;
 
 use crate::bench::{Bench, Home, row, time};
+
+const RUNS: usize = 7;
+const START: &str = "task add Fix --check unit=true --start --switch";
+const QUEUE: &str = "delegate reset; task add Fix -s 'Review it' --start --switch";
+const LESSON: &str = "note add lesson 'Round once'";
+
+/// A command, and those that prepare each run of it. `ID` is the id that the last of those gave.
+#[rustfmt::skip]
+const COMMANDS: &[(&str, &[&str])] = &[
+    ("task list", &[]),
+    ("task list --json", &[]),
+    ("task list --ready", &[]),
+    ("task show T-00050", &[]),
+    ("task add Fix --check unit=true", &[]),
+    ("task start ID --switch", &["task add Fix -s Round"]),
+    ("task show", &[]),
+    ("task edit --priority 2", &[]),
+    ("task step add More", &[]),
+    ("task step done 1", &[]),
+    ("task step undo 1", &[]),
+    ("task step sync", &[]),
+    ("task block -r Later", &[START]),
+    ("task unblock ID", &[START, "task block -r Later"]),
+    ("task drop -r Unneeded", &[START]),
+    ("task done", &[START]),
+    ("task check", &[START]),
+    ("task archive --days 9999", &[]),
+    ("note add did Rounded", &[]),
+    ("note add finding Cents", &[]),
+    ("note list", &[]),
+    ("note list --json", &[]),
+    ("note list 'case 77'", &[]),
+    ("note show N-00050", &[]),
+    ("note rm ID", &["note add finding Cents"]),
+    ("note keep ID", &[LESSON]),
+    ("note reject ID", &[LESSON]),
+    ("session", &[]),
+    ("session --full", &[]),
+    ("session list", &[]),
+    ("session new", &[]),
+    ("session close", &[]),
+    ("handoff --save", &[]),
+    ("playbook list", &[]),
+    ("playbook show diagnose", &[]),
+    ("playbook pick 'Find the root cause'", &[]),
+    ("playbook save ../migrate.md", &[]),
+    ("playbook retire ship", &[]),
+    ("playbook review", &[]),
+    ("delegate", &[]),
+    ("delegate rules", &[]),
+    ("delegate plan", &[QUEUE]),
+    ("delegate start", &[QUEUE, "delegate plan"]),
+    ("delegate finish --summary Fine", &[QUEUE, "delegate plan", "delegate start"]),
+    ("delegate reset", &[]),
+    ("config get", &[]),
+    ("config set mode quick", &[]),
+    ("config unset strict", &[]),
+    ("init --harness claude", &[]),
+    ("up", &[]),
+    ("files --task", &[]),
+    ("guard 'git status'", &[]),
+    ("e2e install", &[]),
+    ("e2e new", &["task add Fix --done-when Renders --start --switch"]),
+];
+
+const SETTINGS: &str = "strict = true\n[guard]\nforbidden_paths = true\n\
+                        [delegate]\nenabled = true\nper_session = 1000\n";
 
 pub fn run(bench: &Bench) {
     for (count, size) in [(1_000, "1,000"), (10_000, "10,000")] {
@@ -16,62 +83,89 @@ pub fn run(bench: &Bench) {
             continue;
         }
         let home = bench.home(&format!("tasks-{count}"), |home| fill(home, count));
-        let list = time(41, || home.ours(&["task", "list"]));
-        row(&format!("`task list`, {size} tasks"), list, None);
-        let note = time(11, || home.ours(&["note", "add", "did", "Rounded once"]));
-        row(&format!("`note add`, {size} tasks"), note, None);
+        for (line, before) in COMMANDS {
+            let timing = time(RUNS, || {
+                let lines = before.iter().flat_map(|lines| lines.split("; "));
+                let id = lines.fold(String::new(), |_, line| id_from(&home, line));
+                command(&home, &line.replace("ID", &id))
+            });
+            row(&format!("`{line}`, {size} tasks"), timing, None);
+        }
+        hooks(&home, size);
+        api(&home, size);
         if count == 1_000 {
-            hooks(&home);
+            guard(&home);
         }
     }
 }
 
-fn hooks(home: &Home) {
-    let payload = home.0.join("payload.json");
+fn command(home: &Home, line: &str) -> Command {
+    let words = shlex::split(line).unwrap();
+    home.ours(&words.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+fn id_from(home: &Home, line: &str) -> String {
+    let output = command(home, line).arg("--json").stdout(Stdio::piped()).output().unwrap();
+    assert!(output.status.success(), "{line} failed");
+    let envelope: Value = serde_json::from_slice(&output.stdout).unwrap();
+    envelope["data"]["id"].as_str().unwrap_or_default().to_owned()
+}
+
+/// The command with a hook's payload as its input.
+fn fed(home: &Home, mut command: Command, mut payload: Value) -> Command {
+    let path = home.0.join("payload.json");
+    payload["cwd"] = json!(home.0.join("project"));
+    std::fs::write(&path, payload.to_string()).unwrap();
+    command.stdin(File::open(path).unwrap());
+    command
+}
+
+fn hooks(home: &Home, size: &str) {
+    id_from(home, START);
+    let edit = json!({ "tool_name": "Edit", "tool_input": { "file_path": "cart.js" } });
+    for event in token_harness::work::hook::EVENTS {
+        let hook = || fed(home, command(home, &format!("hook {event}")), edit.clone());
+        row(&format!("{event} hook, {size} tasks"), time(RUNS, hook), None);
+    }
+}
+
+/// The times include starting `curl`.
+fn api(home: &Home, size: &str) {
+    let mut server = home.ours(&["ui", "--no-open"]).stdout(Stdio::piped()).spawn().unwrap();
+    let url = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let (base, token) = url.split_once("/#token=").unwrap();
+    for route in ["work", "task?id=T-00050"] {
+        let get = || {
+            let mut curl = Command::new("curl");
+            curl.args(["-fsS", "--noproxy", "*", "-H", &format!("x-token-harness-token: {token}")]);
+            curl.arg(format!("{base}/api/{route}")).stdout(Stdio::null());
+            curl
+        };
+        row(&format!("`/api/{route}`, {size} tasks"), time(RUNS, get), None);
+    }
+    server.kill().and_then(|()| server.wait()).unwrap();
+}
+
+fn guard(home: &Home) {
     for (job, line) in [
         ("an allowed command", "cargo test 2>&1 | tail -20"),
         ("a denied commit", "git add -A && git commit -m wip"),
         ("a push that git is asked about", "git switch -c x && git push"),
     ] {
-        let input = json!({ "cwd": home.0.join("project"), "tool_name": "Bash", "tool_input": { "command": line } });
-        std::fs::write(&payload, input.to_string()).unwrap();
-        let fed = |mut command: Command| {
-            command.stdin(File::open(&payload).unwrap());
-            command
-        };
-        let ours = time(101, || fed(home.ours(&["hook", "PreToolUse"])));
-        let rtk = time(101, || fed(home.peer("rtk", &["hook", "claude"])));
+        let input = json!({ "tool_name": "Bash", "tool_input": { "command": line } });
+        let ours = time(101, || fed(home, home.ours(&["hook", "PreToolUse"]), input.clone()));
+        let rtk = time(101, || fed(home, home.peer("rtk", &["hook", "claude"]), input.clone()));
         row(&format!("PreToolUse hook, {job}"), ours, Some(("RTK's hook", rtk)));
     }
 }
 
-/// The tasks arrive as files, as by a clone. A hundred are then closed here.
+/// A repository in which all the tasks are committed.
 fn fill(home: &Home, count: usize) {
     let project = home.0.join("project");
-    assert!(
-        Command::new("git")
-            .args(["init", "-q", "-b", "main"])
-            .arg(&project)
-            .status()
-            .unwrap()
-            .success()
-    );
-    let tasks = project.join(".token-harness/tasks");
-    std::fs::create_dir_all(&tasks).unwrap();
-    for number in 0..count {
-        let text = format!(
-            "+++\ntitle = \"Handle case {number} at checkout\"\nstate = \"open\"\npriority = {}\n\
-             created = \"2027-01-02T12:00:00Z\"\ndone_when = [\"The totals match\"]\n\n\
-             [[checks]]\nname = \"unit\"\nrun = \"npm test\"\n+++\n\n\
-             ## Steps\n\n- [x] Reproduce it\n- [ ] Fix it\n- [ ] Add a test\n",
-            number % 5
-        );
-        std::fs::write(tasks.join(format!("T-{number:05}.md")), text).unwrap();
-    }
     let vars = [("TOKEN_HARNESS_HOME".into(), home.state().into())];
-    let workspace = Workspace::open(&Host::new(vars, home.0.clone(), project).unwrap()).unwrap();
-    for number in 0..100 {
-        close::abandon(&workspace, Some(&format!("T-{number:05}")), Some("Not needed"), None)
-            .unwrap();
-    }
+    backlog(&Host::new(vars, home.0.clone(), project.clone()).unwrap(), count).unwrap();
+    std::fs::write(project.join(".token-harness/config.toml"), SETTINGS).unwrap();
+    std::fs::write(project.join("cart.js"), "export const total = 0;\n").unwrap();
+    std::fs::write(home.0.join("migrate.md"), "1. Write the down step first.\n").unwrap();
+    crate::reading::commit_all(&project);
 }

@@ -160,6 +160,7 @@ impl Ledger {
 
     /// Drops every cache. The next report folds its projection again from the events.
     pub fn drop_caches(&self) -> Result<()> {
-        self.write(|| Ok(self.db.execute_batch("DELETE FROM caches; DELETE FROM cache_pages")?))
+        let sql = "DELETE FROM caches; DELETE FROM cache_pages; DELETE FROM memos";
+        self.write(|| Ok(self.db.execute_batch(sql)?))
     }
 }

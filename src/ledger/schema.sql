@@ -17,6 +17,10 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_kind ON events (kind);
 CREATE INDEX events_by_subject ON events (kind, subject);
+-- For `facts.rs`.
+CREATE INDEX facts_by_key ON events (coalesce(json_extract(body, '$.fact.task'), json_extract(body, '$.fact.batch')))
+WHERE kind IN ('task.started', 'check.ran', 'task.closed', 'work.drained') AND json_valid(body);
+CREATE INDEX facts_by_tree ON events (json_extract(body, '$.fact.tree')) WHERE kind = 'check.ran' AND json_valid(body);
 
 CREATE TABLE blobs (digest TEXT PRIMARY KEY, bytes BLOB NOT NULL);
 
@@ -46,5 +50,6 @@ BEGIN SELECT RAISE(ABORT, 'blobs cannot be changed'); END;
 -- The rest is derived: `log rebuild` empties it, and no report changes.
 CREATE TABLE caches (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, rules TEXT NOT NULL, applied INTEGER NOT NULL);
 CREATE TABLE cache_pages (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
+CREATE TABLE memos (name TEXT NOT NULL UNIQUE, rules TEXT NOT NULL, hash INTEGER NOT NULL, bytes BLOB NOT NULL);
 CREATE TABLE cursors (id INTEGER PRIMARY KEY, importer TEXT NOT NULL, stamp INTEGER NOT NULL, position BLOB NOT NULL);
 CREATE INDEX cursor_stamps ON cursors (importer, stamp);

@@ -16,7 +16,7 @@ mod live;
 mod paired;
 pub mod rtk;
 pub mod stack;
-mod work;
+pub mod work;
 
 mod allowance;
 

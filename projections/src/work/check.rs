@@ -181,6 +181,37 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// That of a check which has not run: blocked, or skipped if it is optional.
+    pub fn new(
+        task: &TaskId,
+        check: &Check,
+        attempt: &str,
+        tree: &TreeId,
+        at: Timestamp,
+        platform: Platform,
+    ) -> Self {
+        Self {
+            task: task.clone(),
+            attempt: attempt.to_owned(),
+            at,
+            name: check.name.clone(),
+            fingerprint: check.fingerprint(task),
+            required: check.required,
+            command: check.run.clone(),
+            result: if check.required { Standing::Blocked } else { Standing::Skipped },
+            cause: None,
+            exit_code: None,
+            duration_ms: None,
+            platform,
+            output_hash: None,
+            digest: None,
+            log: None,
+            tree: tree.clone(),
+            changed_during: Vec::new(),
+            attested_by: None,
+        }
+    }
+
     pub fn ran(&self) -> bool {
         matches!(self.result, Standing::Pass | Standing::Fail)
     }

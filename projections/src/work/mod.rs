@@ -5,8 +5,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Event, Privacy, Recorded};
-use crate::ids::{SaltedId, Timestamp};
-use crate::log::{Fault, Log, LogExt};
+use crate::ids::{SaltedId, Seq, Timestamp};
+use crate::log::{Fault, Log, LogExt, Visit};
 use crate::period::{Moment, start_of};
 
 pub mod check;
@@ -51,6 +51,28 @@ impl<F: Fact> Event for WorkEvent<F> {
     fn subject(&self) -> Option<String> {
         Some(self.project.to_string())
     }
+}
+
+/// Some of a project's events of one kind.
+#[derive(Debug, Clone, Copy)]
+pub enum Pick<'a> {
+    After(Seq),
+    /// The starts, evidence or closings of a task, or the draining of a batch.
+    Key(&'a str),
+    /// The evidence on a tree.
+    Tree(&'a check::TreeId),
+}
+
+/// A log in which a few events can be found without reading the others.
+pub trait FactLog: Log {
+    /// Visits the picked events, oldest first. With a key or a tree, it may visit others too.
+    fn pick(
+        &self,
+        kind: &str,
+        project: &str,
+        pick: Pick<'_>,
+        visit: Visit<'_>,
+    ) -> Result<(), Fault>;
 }
 
 /// One project's part of a log, as one of its worktrees sees it.

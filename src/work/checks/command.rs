@@ -77,7 +77,7 @@ pub(super) fn run(
     (evidence.result, evidence.cause) = match status {
         None => (Standing::Fail, Some(Cause::TimedOut)),
         _ if evidence.exit_code == Some(NOT_FOUND) => {
-            (super::could_not_run(check), Some(Cause::MissingProgram))
+            (evidence.result, Some(Cause::MissingProgram))
         }
         Some(status) if !status.success() => (Standing::Fail, None),
         _ if check.min_percent.map(too_low).transpose()? == Some(true) => {

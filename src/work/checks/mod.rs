@@ -63,10 +63,6 @@ pub fn dir_of(workspace: &Workspace, check: &Check) -> PathBuf {
     check.cwd.as_ref().map_or_else(|| workspace.root.clone(), |dir| workspace.root.join(dir))
 }
 
-fn could_not_run(check: &Check) -> Standing {
-    if check.required { Standing::Blocked } else { Standing::Skipped }
-}
-
 /// The evidence of a check that has not run yet.
 fn blank(
     workspace: &Workspace,
@@ -75,26 +71,7 @@ fn blank(
     attempt: &str,
     tree: &TreeId,
 ) -> Evidence {
-    Evidence {
-        task: task.clone(),
-        attempt: attempt.to_owned(),
-        at: workspace.host.now(),
-        name: check.name.clone(),
-        fingerprint: check.fingerprint(task),
-        required: check.required,
-        command: check.run.clone(),
-        result: could_not_run(check),
-        cause: None,
-        exit_code: None,
-        duration_ms: None,
-        platform: PLATFORM,
-        output_hash: None,
-        digest: None,
-        log: None,
-        tree: tree.clone(),
-        changed_during: Vec::new(),
-        attested_by: None,
-    }
+    Evidence::new(task, check, attempt, tree, workspace.host.now(), PLATFORM)
 }
 
 /// Runs a check's command if it can and may run, and records nothing.
