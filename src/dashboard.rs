@@ -1,18 +1,20 @@
 //! The setup at a glance, from the ledger alone: for the app's first page and for `ui --json`.
 
-use projections::advice::{Advice, Profile, TaskClass};
+use projections::advice::{Advice, Profile};
 use projections::allowance::budget::{Standing, Window};
 use projections::allowance::pace::DEFAULT_RESERVE;
+use projections::demand::TaskClass;
 use projections::ids::{Harness, Timestamp};
 use projections::paired::Pairs;
 use projections::readiness::{NextStep, Readiness, judge};
-use projections::stack::{Check, CheckedBy, Pair, Role, Tool};
+use projections::stack::{Check, Pair, Role, Tool};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::advice::optimize::{self, Optimized};
 use crate::agents::{AGENTS, Agent};
 use crate::budget::{self, Reach};
-use crate::context::optimize::{self, Optimized};
+use crate::checkup;
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::Ledger;
@@ -47,7 +49,7 @@ pub struct HarnessState {
 
 /// Probes the machine, and records what it finds.
 pub fn probe(host: &Host) -> Result<()> {
-    stack::check(host, CheckedBy::Doctor, Only::default()).map(drop)
+    checkup::doctor(host, Only::default()).map(drop)
 }
 
 /// Reads each allowance anew, and advises on an ordinary task.

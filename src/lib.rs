@@ -1,10 +1,12 @@
 //! Everything in token-harness that touches the world. `docs/architecture.md` is the map.
 
+pub mod advice;
 pub mod agents;
 pub mod books;
 pub mod budget;
 pub mod bundle;
 pub mod candidates;
+pub mod checkup;
 pub mod cli;
 pub mod config;
 pub mod context;
@@ -22,6 +24,7 @@ pub mod report;
 pub mod sample;
 pub mod schedule;
 pub mod scripted;
+pub mod settings;
 pub mod setup;
 pub mod sources;
 pub mod stack;

@@ -1,8 +1,8 @@
 //! `schedule --workload` at its largest, where every split has to be tried.
 
 use chrono::{TimeDelta, Utc};
-use projections::advice::TaskClass;
 use projections::allowance::{AllowanceObserved, FIVE_HOURS, Gauge, Source, WEEK};
+use projections::demand::TaskClass;
 use projections::ids::Harness;
 use strum::VariantArray;
 use token_harness::host::Host;

@@ -8,6 +8,7 @@ pub mod allowance;
 pub mod catalog;
 pub mod chain;
 pub mod context;
+pub mod demand;
 pub mod event;
 pub mod evidence;
 pub mod explain;

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::host::Host;
-use crate::setup::Effect;
+use crate::settings::Effect;
 
 /// Why a source gave no reading. It never quotes the source, whose errors can hold private text.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use projections::advice::effort::Effort;
 use projections::context::{Instructions, Layer, Setting, Skill};
+use projections::demand::Effort;
 use projections::ids::Timestamp;
 use projections::mcp::{Outcome, Status};
 use serde::Deserialize;
@@ -15,7 +15,7 @@ use walkdir::WalkDir;
 
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::Effect;
+use crate::settings::Effect;
 use crate::sys::files;
 
 /// An instruction or skill file beyond this is not read.

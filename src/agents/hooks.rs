@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use projections::setup::Item;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
 use crate::host::Host;
-use crate::setup::Scope;
+use crate::settings::{Effect, Scope};
 
 pub trait Hooks {
     /// The file that we add hooks to.
@@ -36,7 +36,7 @@ pub trait Hooks {
 
 /// The events that both agents have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[derive(strum::Display, strum::IntoStaticStr, serde::Serialize, Deserialize)]
+#[derive(strum::Display, strum::IntoStaticStr, Serialize, Deserialize)]
 pub enum HookEvent {
     SessionStart,
     UserPromptSubmit,
@@ -170,4 +170,39 @@ pub(super) fn cached_plugin(config_dir: &Path, id: &str) -> Option<PathBuf> {
     let copies = config_dir.join("plugins/cache").join(marketplace).join(name).read_dir().ok()?;
     let newest = copies.flatten().max_by_key(|it| it.metadata().and_then(|it| it.modified()).ok());
     newest.map(|copy| copy.path())
+}
+
+/// A hook to install. Both agents take the same shape.
+#[derive(Debug, Clone)]
+pub struct HookSpec {
+    pub event: HookEvent,
+    /// The tools that it is for; `None` for all.
+    pub matcher: Option<&'static str>,
+    pub command: String,
+    /// In seconds; `None` for the agent's default.
+    pub timeout: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct NewGroup<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    matcher: Option<&'a str>,
+    hooks: [NewHandler<'a>; 1],
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "command")]
+struct NewHandler<'a> {
+    command: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    timeout: Option<u32>,
+}
+
+impl HookSpec {
+    /// The entry that it becomes in a hooks file.
+    pub fn effect(&self, path: PathBuf) -> Effect {
+        let handler = NewHandler { command: &self.command, timeout: self.timeout };
+        let group = NewGroup { matcher: self.matcher, hooks: [handler] };
+        Effect::json_element(path, &["hooks", self.event.into()], &self.command, &group)
+    }
 }

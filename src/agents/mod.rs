@@ -49,3 +49,12 @@ pub trait Agent:
 pub fn agent(harness: Harness) -> &'static dyn Agent {
     AGENTS.into_iter().find(|agent| agent.harness() == harness).expect("each harness is listed")
 }
+
+/// The agent that `--harness` names, else those with a program or settings here.
+pub fn chosen_agents(host: &Host, harness: Option<Harness>) -> Vec<&'static dyn Agent> {
+    let chosen = |agent: &&dyn Agent| match harness {
+        Some(harness) => agent.harness() == harness,
+        None => host.which(agent.program()).is_some() || agent.config_dir(host).is_dir(),
+    };
+    AGENTS.into_iter().filter(chosen).collect()
+}

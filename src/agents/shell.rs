@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::hooks::HookEvent;
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::Effect;
+use crate::settings::Effect;
 
 /// Both agents give their shell tool this name in hooks.
 pub const SHELL_TOOL: &str = "Bash";

@@ -9,10 +9,9 @@ use projections::ids::{Harness, Millis, ModelId, SessionId};
 use serde::Deserialize;
 
 use crate::host::Host;
-use crate::setup::{Effect, Scope};
-use crate::sources::Source;
-use crate::sources::Writer;
+use crate::settings::{Effect, Scope};
 use crate::sources::lines::{self, Format};
+use crate::sources::{Source, Writer};
 
 pub trait Workflow {
     /// The variable in which the agent's shell has the session's id.

@@ -6,9 +6,9 @@ use super::{gitnexus, headroom, mcptoon};
 use crate::agents::Agent;
 use crate::error::Result;
 use crate::ledger::Ledger;
+use crate::optimizers::wired::alone_since;
 use crate::optimizers::wiring::ImporterMode;
 use crate::optimizers::{Optimizer, optimizer};
-use crate::stack::wiring::alone_since;
 
 const EXPERIMENTAL: [&dyn Experimental; 3] =
     [&headroom::Headroom, &mcptoon::Mcptoon, &gitnexus::GitNexus];

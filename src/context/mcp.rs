@@ -11,12 +11,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::probe;
-use crate::agents::Agent;
 use crate::agents::context::{Configured, Logged, Reader, server_key};
+use crate::agents::{Agent, chosen_agents};
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::{Ledger, NameKind, Namer};
-use crate::setup::chosen_agents;
 
 /// An older session or probe says nothing about a server now.
 pub const EVIDENCE_LASTS: TimeDelta = TimeDelta::days(14);

@@ -1,5 +1,5 @@
-//! What each agent would carry into a session that starts now, and advice on it. No report here
-//! holds a file's content.
+//! What each agent would carry into a session that starts now. No report here holds
+//! a file's content.
 
 use projections::context::{Instructions, Level, Load, Setting, Skill};
 use projections::ids::Harness;
@@ -8,14 +8,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agents::context::{Inspection, Preferences, Reader};
-use crate::agents::{AGENTS, Agent};
+use crate::agents::{AGENTS, Agent, chosen_agents};
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::chosen_agents;
 use crate::work::overview::{Overhead, overhead};
 
 pub mod mcp;
-pub mod optimize;
 mod probe;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -77,7 +75,7 @@ pub fn report(host: &Host, only: Option<Harness>) -> Result<ContextReport> {
     Ok(ContextReport { harnesses: agents.map(describe).collect::<Result<_>>()? })
 }
 
-fn carried(reader: &Reader<'_>, agent: &dyn Agent) -> Result<(Carried, Preferences)> {
+pub(crate) fn carried(reader: &Reader<'_>, agent: &dyn Agent) -> Result<(Carried, Preferences)> {
     let Inspection { preferences, instructions, skills, servers } = agent.inspect(reader);
     let mcp = mcp::inventory(reader.host, agent, &servers)?;
     let load = Load {
@@ -93,4 +91,14 @@ fn carried(reader: &Reader<'_>, agent: &dyn Agent) -> Result<(Carried, Preferenc
         Carried { model, effort, verbosity, instructions, skills, mcp, load, workflow },
         preferences,
     ))
+}
+
+/// The variable or file that sets a value.
+pub fn origin(host: &Host, setting: &Setting) -> String {
+    match (&setting.variable, &setting.path) {
+        (Some(variable), Some(path)) => format!("{variable} in {}", host.tilde(path)),
+        (Some(variable), None) => variable.clone(),
+        (None, Some(path)) => host.tilde(path),
+        (None, None) => "the agent's default".to_owned(),
+    }
 }

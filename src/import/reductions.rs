@@ -70,7 +70,7 @@ impl Importer for ReductionImporter {
             }
         }
         replacing.into_iter().try_for_each(|provider| observe_version(ledger, provider))?;
-        crate::stack::wiring::observe(ledger)?;
+        crate::optimizers::wired::observe(ledger)?;
         namer.record()?;
         ledger.absorb(&self.0, bins.into_events())
     }
@@ -82,7 +82,7 @@ fn observe_version(ledger: &Ledger, provider: Provider) -> Result<()> {
     let observe = || {
         let program = host.which(optimizer(provider).program())?;
         let since = Timestamp::from(sources::changed(&program.metadata().ok()?)?);
-        let version = crate::setup::version::probe_at(host, &program).version?;
+        let version = crate::sys::version::probe_at(host, &program).version?;
         Some(VersionObserved { provider, version, since })
     };
     let known =

@@ -8,7 +8,7 @@ use projections::live::Slot;
 use serde::{Deserialize, Serialize};
 
 use super::arms::{Arm, Words};
-use super::files::{copy_tree, strike, write_json};
+use super::files::{copy_tree, strike};
 use super::helper::taps::{HOOK_LOG, Tap, server_log};
 use super::plan::Plan;
 use super::processes::Family;
@@ -18,8 +18,9 @@ use super::tasks::Shop;
 use super::{helper, proxy};
 use crate::agents::live::{EVENTS, Launch, LaunchHook};
 use crate::error::Result;
-use crate::setup::shell_word;
+use crate::sys::documents::write_json;
 use crate::sys::files;
+use crate::sys::shell::shell_word;
 
 pub const WORKSPACE: &str = "workspace";
 pub const DATA: &str = "data";

@@ -15,12 +15,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::attempt::ENDING;
-use super::files::{hash_entries, read_json, write_json};
+use super::files::{hash_entries, read_json};
 use super::judge::{Finding, judge};
 use super::store::{RUNS, Store, VERDICT, with_salted_names};
 use super::tasks::{Shop, Task};
 use crate::error::{Error, Exit, Result};
 use crate::ledger::Ledger;
+use crate::sys::documents::write_json;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -12,11 +12,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::audit;
-use super::files::{read_settings, write_json};
+use super::files::read_settings;
 use super::tasks::Shop;
 use crate::agents::agent;
 use crate::error::{Error, Result};
 use crate::host::Host;
+use crate::sys::documents::write_json;
 
 const CAVEAT: &str = "This is an estimate. It is not a charge to your account or a share of your \
                       allowance, and it ignores credits, discounts and the proxy's own compute.";

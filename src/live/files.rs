@@ -1,30 +1,22 @@
-//! A campaign's files: JSON documents, logs of JSON lines, and whole trees.
+//! A campaign's files: documents, and whole trees.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use bstr::ByteSlice;
 use projections::ids::Digest;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
 use crate::error::{Error, Result};
 use crate::sys::files;
-use crate::work::tree::hash_file;
+use crate::sys::files::hash_file;
 
 /// A shorter value is no secret, and striking it would damage unrelated text.
 const SHORTEST_CREDENTIAL: usize = 10;
 /// A larger file is not searched for credentials.
 const SEARCH_LIMIT: u64 = 256 << 20;
-
-/// Writes a document, and gives the hash of its bytes.
-pub fn write_json(path: &Path, value: &impl Serialize) -> Result<Digest> {
-    let text = serde_json::to_string_pretty(value)? + "\n";
-    files::write_atomic(path, text.as_bytes())?;
-    Ok(Digest::of(text))
-}
 
 /// One of our own documents, with the hash of its bytes.
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<(T, Digest)> {
@@ -55,18 +47,6 @@ pub fn read_settings<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> 
         let line = text[..error.span().map_or(0, |span| span.start)].split('\n').count();
         refuse(&format!("line {line}: {}", error.message()))
     })
-}
-
-/// The lines of a log that are a `T`. A missing log is empty.
-pub fn read_lines<T: DeserializeOwned>(path: &Path) -> io::Result<Vec<T>> {
-    let bytes = files::read_optional(path)?.unwrap_or_default();
-    Ok(bytes.lines().filter_map(|line| serde_json::from_slice(line).ok()).collect())
-}
-
-/// Adds a line in one write, so that several processes can share the log.
-pub fn append_line(path: &Path, value: &impl Serialize) -> io::Result<()> {
-    let line = serde_json::to_string(value)? + "\n";
-    fs_err::File::options().create(true).append(true).open(path)?.write_all(line.as_bytes())
 }
 
 /// The hash of the names and contents of the files under `root` that `keep` accepts. Links are not

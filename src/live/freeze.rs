@@ -12,7 +12,7 @@ use projections::log::LogExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::files::{read_json, write_json};
+use super::files::read_json;
 use super::plan::{Design, Options, plan, without_repeats};
 use super::provenance::{Provenance, refuse_drift};
 use super::store::{Store, with_salted_names};
@@ -21,6 +21,7 @@ use super::{audit, cost};
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
+use crate::sys::documents::write_json;
 use crate::sys::{files, random};
 
 #[derive(Debug, Clone)]

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arms::Expected;
 use super::attempt::{DATA, ENDING, Ending, STDERR, WIRE, WIRE_BEHIND, WORKSPACE};
-use super::files::{read_json, read_lines};
+use super::files::read_json;
 use super::helper::taps::{HOOK_LOG, HookCall, ServerCall, server_log};
 use super::plan::Design;
 use super::recorder::Tape;
@@ -19,6 +19,7 @@ use super::tasks::{Case, Shop};
 use crate::agents::live::Account;
 use crate::agents::{Agent, agent};
 use crate::error::Result;
+use crate::sys::documents::read_lines;
 use crate::sys::files;
 
 /// A run, with the reasons for its verdict.

@@ -14,8 +14,8 @@ use crate::agents::Agent;
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::optimizers::optimizer;
-use crate::setup::version;
-use crate::work::tree::hash_file;
+use crate::sys::files::hash_file;
+use crate::sys::version;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Build {

@@ -9,7 +9,7 @@ use projections::live::{AttemptRecorded, CampaignStarted, LiveId, Slot};
 use projections::log::LogExt;
 use serde::{Deserialize, Serialize};
 
-use super::files::{hash_entries, read_json, write_json};
+use super::files::{hash_entries, read_json};
 use super::judge::Finding;
 use super::plan::{Design, Plan};
 use super::provenance::Provenance;
@@ -17,6 +17,7 @@ use super::{arms, tasks};
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::ledger::{Ledger, NameKind, Namer};
+use crate::sys::documents::write_json;
 use crate::sys::files::{self, Lock};
 use crate::sys::random;
 

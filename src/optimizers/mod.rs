@@ -6,6 +6,7 @@ use projections::ids::Provider;
 pub mod harnesstrim;
 pub mod records;
 pub mod rtk;
+pub mod wired;
 pub mod wiring;
 
 pub const OPTIMIZERS: [&dyn Optimizer; 2] = [&rtk::Rtk, &harnesstrim::HarnessTrim];

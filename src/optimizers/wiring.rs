@@ -10,11 +10,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::agents::Agent;
-use crate::agents::hooks::Hook;
+use crate::agents::hooks::{Hook, HookSpec};
 use crate::host::Host;
 use crate::ledger::Ledger;
-use crate::setup::{HookSpec, version};
-use crate::sys::process;
+use crate::sys::{process, version};
 
 /// What went wrong with a probe, as a sentence.
 pub type Probed<T> = Result<T, String>;

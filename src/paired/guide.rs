@@ -11,8 +11,8 @@ use serde::Serialize;
 use crate::agents::agent;
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::shell_word;
 use crate::sys::files;
+use crate::sys::shell::shell_word;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Guide {

@@ -20,7 +20,8 @@ use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::{self, Ledger};
 use crate::optimizers::OPTIMIZERS;
-use crate::setup::version;
+use crate::sys::parallel::both;
+use crate::sys::version;
 
 /// `start` is the run's first snapshot, if this is its last.
 pub(super) fn snapshot(
@@ -31,10 +32,10 @@ pub(super) fn snapshot(
     reach: Reach,
 ) -> Result<Snapshot> {
     let host = ledger.host();
-    crate::stack::wiring::observe(ledger)?;
+    crate::optimizers::wired::observe(ledger)?;
     let reach = if reach == Reach::Disk { reach } else { Reach::Always };
     let (observed, conditions) =
-        version::both(|| budget::observe(ledger, agent, reach), || conditions(host, agent));
+        both(|| budget::observe(ledger, agent, reach), || conditions(host, agent));
     let witness = witness(candidate, Question { ledger, agent, start })?;
     let at = host.now();
     Ok(Snapshot { at, conditions, readings: newest_live(observed?.readings, at), witness })

@@ -14,11 +14,13 @@ use projections::paired::{BenchmarkId, Candidate, Pair, Pairs};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::agents::chosen_agents;
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::ledger::{Ledger, NameKind, Namer};
-use crate::setup::{chosen_agents, shell_word};
+use crate::sys::shell::shell_word;
 
+pub mod cards;
 mod finish;
 mod guide;
 mod measure;

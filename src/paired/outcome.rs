@@ -6,8 +6,8 @@ use projections::paired::{Basis, Outcome, Run};
 
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
+use crate::sys::shell::shell;
 use crate::work::Workspace;
-use crate::work::checks::shell;
 use crate::work::tasks::Board;
 
 /// What a shell exits with when it cannot find or execute a program.

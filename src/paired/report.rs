@@ -1,6 +1,6 @@
 //! Reports on pairs and campaigns. None writes anything.
 
-use projections::advice::TaskClass;
+use projections::demand::TaskClass;
 use projections::ids::Harness;
 use projections::live::results::{LiveResult, results};
 use projections::paired::campaign::CampaignView;

@@ -1,6 +1,6 @@
 //! Opening a capture.
 
-use projections::advice::TaskClass;
+use projections::demand::TaskClass;
 use projections::ids::Harness;
 use projections::paired::campaign::Binding;
 use projections::paired::steps::{Action, Step};
@@ -17,7 +17,7 @@ use crate::candidates;
 use crate::error::{Diagnostic, Error, Result};
 use crate::host::Host;
 use crate::ledger::{NameKind, Namer};
-use crate::setup::version;
+use crate::sys::parallel::both;
 
 /// The step that the caller takes to be due.
 #[derive(Debug, Clone)]
@@ -38,7 +38,7 @@ pub fn start(host: &Host, request: &Start) -> Result<Captured> {
     let ledger = &books.ledger;
     request.check(&Bench::read(host)?)?;
     let experimental = request.candidate.filter(|it| it.provider().is_none());
-    let (snapshot, observed) = version::both(
+    let (snapshot, observed) = both(
         || {
             books.import_usage(&crate::import::progress())?;
             measure::snapshot(

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use projections::advice::TaskClass;
 use projections::allowance::Scope;
 use projections::allowance::budget::standing;
+use projections::demand::TaskClass;
 use projections::ids::{Harness, SaltedId, Timestamp};
 use projections::log::LogExt;
 use projections::paired::Pairs;
@@ -17,13 +17,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agents::context::{Preferences, Reader};
-use crate::agents::{Agent, agent};
+use crate::agents::{Agent, agent, chosen_agents};
 use crate::budget::{self, Budget, Reach};
 use crate::error::{Diagnostic, Error, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::paired::Bench;
-use crate::setup::chosen_agents;
 
 pub mod transfer;
 

@@ -12,7 +12,7 @@ use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::paired::Bench;
-use crate::work::tree::hash_file;
+use crate::sys::files::hash_file;
 
 #[derive(Debug, Clone)]
 pub struct Request {

@@ -10,10 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use super::preview::Preview;
 use super::transaction::{Mutation, Transacted, exit_of, interruption};
-use super::{current_project, disk, item_state, owned_in, version};
+use super::{disk, item_state, owned_in};
 use crate::error::{Diagnostic, Error, Exit, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
+use crate::settings::current_project;
+use crate::sys::parallel::in_parallel;
+use crate::sys::version;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -158,7 +161,7 @@ fn staleness(host: &Host, history: &History, plan: &Plan, made: Timestamp) -> Ve
             reasons.push(Diagnostic::error("ownership-changed", message));
         }
     }
-    let found = version::in_parallel(&plan.tools, |tool| version::probe(host, &tool.program));
+    let found = in_parallel(&plan.tools, |tool| version::probe(host, &tool.program));
     for (tool, found) in plan.tools.iter().zip(found) {
         let now = found.version.map(|version| version.to_string());
         if now != tool.version {

@@ -11,12 +11,13 @@ use projections::setup::{
 
 use super::apply::{Applied, apply_stored};
 use super::disk::{self, Snapshot};
-use super::edit::{self, Document};
 use super::preview::{Preview, Refusal};
-use super::{Effect, Scope, current_project};
+use super::{Effect, Scope};
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
+use crate::settings::current_project;
+use crate::settings::edit::{self, Document};
 
 /// One file as the plan would leave it.
 #[derive(Clone)]

@@ -1,50 +1,15 @@
 //! Adding a hook to an agent's settings.
 
 use projections::setup::{Owner, Place};
-use serde::Serialize;
 
-use super::{Draft, Effect, Scope};
+use super::{Draft, Scope};
 use crate::agents::Agent;
-use crate::agents::hooks::HookEvent;
+use crate::agents::hooks::HookSpec;
 use crate::error::Result;
 use crate::host::Host;
+use crate::sys::shell::shell_word;
 
 const PROGRAM: &str = env!("CARGO_PKG_NAME");
-
-/// A hook to install. Both agents take the same shape.
-#[derive(Debug, Clone)]
-pub struct HookSpec {
-    pub event: HookEvent,
-    /// The tools that it is for; `None` for all.
-    pub matcher: Option<&'static str>,
-    pub command: String,
-    /// In seconds; `None` for the agent's default.
-    pub timeout: Option<u32>,
-}
-
-#[derive(Serialize)]
-struct Group<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    matcher: Option<&'a str>,
-    hooks: [Handler<'a>; 1],
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "command")]
-struct Handler<'a> {
-    command: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    timeout: Option<u32>,
-}
-
-impl HookSpec {
-    /// The entry that it becomes in a hooks file.
-    pub fn effect(&self, path: std::path::PathBuf) -> Effect {
-        let handler = Handler { command: &self.command, timeout: self.timeout };
-        let group = Group { matcher: self.matcher, hooks: [handler] };
-        Effect::json_element(path, &["hooks", self.event.into()], &self.command, &group)
-    }
-}
 
 impl Draft<'_> {
     /// Appends a hook after the user's own, and says whether that changes anything. It fails if
@@ -83,11 +48,4 @@ pub fn own_command(host: &Host, scope: Scope, arguments: &str) -> String {
     let linked =
         host.which(PROGRAM).filter(|it| running.is_none() || it.canonicalize().ok() == running);
     format!("{} {arguments}", shell_word(&linked.or(running).unwrap_or_else(|| PROGRAM.into())))
-}
-
-/// A path as one word of a hook's command.
-pub fn shell_word(path: &std::path::Path) -> String {
-    let text = path.to_string_lossy();
-    let text = if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() };
-    shlex::try_quote(&text).expect("paths hold no NUL").into_owned()
 }

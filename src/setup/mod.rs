@@ -14,22 +14,18 @@
 //!
 //! A new kind of `plan` is one [`Proposal`], and one flag in `cli/commands/plan.rs`.
 
-use std::path::PathBuf;
-
 use projections::ids::Harness;
 use projections::setup::{FileChange, Item, ItemState};
 
-use crate::agents::{AGENTS, Agent};
+use crate::agents::{Agent, chosen_agents};
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::Ledger;
-use crate::sys::repo::Checkout;
+use crate::settings::edit;
 
 mod apply;
 mod disk;
 mod draft;
-mod edit;
-mod effect;
 mod hooks;
 mod mask;
 mod preview;
@@ -38,13 +34,10 @@ mod refresh;
 mod rollback;
 mod transaction;
 mod uninstall;
-pub mod version;
 
 pub use apply::{Applied, Progress, apply};
 pub use draft::Draft;
-pub use edit::{read_json, read_toml};
-pub use effect::{Effect, Scope};
-pub use hooks::{HookSpec, own_command, shell_word};
+pub use hooks::own_command;
 pub use mask::mask_secrets;
 pub use preview::{FileAction, FileDiff, Preview, Refusal};
 pub use projections::setup::Owner;
@@ -53,6 +46,8 @@ pub use rollback::{RolledBack, rollback};
 pub(crate) use transaction::Mutation;
 pub use transaction::{Transacted, interruption};
 pub use uninstall::{Selection, uninstall};
+
+pub use crate::settings::{Effect, Scope};
 
 /// One kind of plan.
 pub trait Proposal {
@@ -79,21 +74,6 @@ pub fn plan(host: &Host, harness: Option<Harness>, proposals: &[&dyn Proposal]) 
         }
     }
     draft.store()
-}
-
-/// The agent that `--harness` names, else those with a program or settings here.
-pub fn chosen_agents(host: &Host, harness: Option<Harness>) -> Vec<&'static dyn Agent> {
-    let chosen = |agent: &&dyn Agent| match harness {
-        Some(harness) => agent.harness() == harness,
-        None => host.which(agent.program()).is_some() || agent.config_dir(host).is_dir(),
-    };
-    AGENTS.into_iter().filter(chosen).collect()
-}
-
-/// The top of the working tree around the project directory, or else that directory.
-pub fn current_project(host: &Host) -> PathBuf {
-    let dir = host.project_dir();
-    Checkout::around(dir).map_or_else(|| dir.to_owned(), |checkout| checkout.root)
 }
 
 /// Whether an owned item is still as we wrote it.

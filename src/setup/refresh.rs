@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use similar::TextDiff;
 
-use super::{Draft, Effect, edit, mask_secrets};
+use super::{Draft, Effect, mask_secrets};
 use crate::error::Result;
+use crate::settings::edit;
 
 /// Something that differs from what we would write, and is left as it is.
 #[derive(Debug, Clone, Serialize, JsonSchema)]

@@ -114,7 +114,7 @@ impl<'a> Mutation<'a> {
         for file in intent.step.files.iter().filter(|file| !file.target.exists()) {
             disk::prune_dirs(&file.target, ours);
         }
-        if let Err(error) = crate::stack::wiring::observe(self.ledger) {
+        if let Err(error) = crate::optimizers::wired::observe(self.ledger) {
             self.ledger.host().report(error.into_warning());
         }
         let files = intent.step.files.into_iter().map(|file| file.path).collect();

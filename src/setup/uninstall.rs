@@ -3,13 +3,14 @@
 use projections::ids::Harness;
 use projections::setup::{Feature, Item, ItemState, Owner};
 
+use super::Draft;
 use super::apply::Applied;
 use super::disk::{self, Snapshot};
-use super::{Draft, current_project};
 use crate::agents::agent;
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
+use crate::settings::current_project;
 
 /// Which owned items to remove. The default is all of them.
 #[derive(Debug, Clone, Default)]

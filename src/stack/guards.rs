@@ -10,7 +10,7 @@ use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::optimizers::Optimizer;
 use crate::setup::Effect;
-use crate::setup::version::in_parallel;
+use crate::sys::parallel::in_parallel;
 
 const ARGUMENT: &str = "ARGUMENT";
 const PROBES_AT_ONCE: usize = 32;

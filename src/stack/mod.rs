@@ -8,7 +8,7 @@ use projections::log::LogExt;
 use projections::paired::Pairs;
 use projections::setup::{History, Item, ItemState, Place};
 use projections::stack::{
-    CheckedBy, Evidence, Pair, ReviewState, StackChecked, StackReviewed, StackView, Verdict,
+    Check, CheckedBy, Evidence, Pair, ReviewState, StackChecked, StackReviewed, StackView, Verdict,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -25,15 +25,13 @@ mod installation;
 mod probes;
 mod rivals;
 mod situation;
-mod status;
 mod survey;
 pub mod update;
 mod verify;
 mod wire;
-pub mod wiring;
 
 pub use installation::Installation;
-pub use status::{Status, status};
+pub(crate) use situation::failure;
 pub use wire::Wire;
 
 /// `--harness` and `--provider`.
@@ -44,7 +42,7 @@ pub struct Only {
 }
 
 impl Only {
-    fn narrow(self, mut view: StackView) -> StackView {
+    pub(crate) fn narrow(self, mut view: StackView) -> StackView {
         view.check.pairs.retain(|pair| {
             self.harness.is_none_or(|it| it == pair.harness)
                 && self.provider.is_none_or(|it| it == pair.provider)
@@ -53,13 +51,18 @@ impl Only {
     }
 }
 
-/// Probes the machine and records the result. Only a `doctor` covers candidates and companions.
+/// Probes the machine and records the result.
 pub fn check(host: &Host, by: CheckedBy, only: Only) -> Result<StackView> {
-    Ok(only.narrow(checked(host, by)?.1))
+    Ok(only.narrow(checked(host, by, Vec::new)?.1))
 }
 
-fn checked(host: &Host, by: CheckedBy) -> Result<(Ledger, StackView)> {
-    let ledger = survey::record(host, by)?;
+/// `further` gives checks of other things, to record with the stack's.
+pub(crate) fn checked(
+    host: &Host,
+    by: CheckedBy,
+    further: impl FnOnce() -> Vec<Check>,
+) -> Result<(Ledger, StackView)> {
+    let ledger = survey::record(host, by, further)?;
     let view = view_of(&ledger, Some(by.into()))?.expect("a check was just appended");
     Ok((ledger, view))
 }
@@ -87,7 +90,7 @@ pub struct Reviewed {
 
 /// Shows the stack's review, and records the user's verdict on exactly this stack if given one.
 pub fn review(host: &Host, record: Option<Verdict>, approved: bool) -> Result<Reviewed> {
-    let (ledger, stack) = checked(host, CheckedBy::StackReview)?;
+    let (ledger, stack) = checked(host, CheckedBy::StackReview, Vec::new)?;
     let Some(verdict) = record else { return Ok(Reviewed { stack, awaiting_approval: None }) };
     let refusal = |code, message: String| Error::new(Exit::Unsupported, code, message);
     if stack.review.state == ReviewState::NotApplicable {
@@ -133,6 +136,6 @@ fn is_item(item: &Item, hook: &Hook) -> bool {
         && *holding == Digest::of(&hook.command)
 }
 
-fn chosen_optimizers(provider: Option<Provider>) -> Vec<&'static dyn Optimizer> {
+pub(crate) fn chosen_optimizers(provider: Option<Provider>) -> Vec<&'static dyn Optimizer> {
     OPTIMIZERS.into_iter().filter(|it| provider.is_none_or(|one| one == it.provider())).collect()
 }

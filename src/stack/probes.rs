@@ -12,8 +12,9 @@ use crate::host::Host;
 use crate::optimizers::Optimizer;
 use crate::optimizers::wiring::{Capability, Probed};
 use crate::setup::Effect;
-use crate::setup::version::{self, Found, both, in_parallel};
+use crate::sys::parallel::{both, in_parallel};
 use crate::sys::process;
+use crate::sys::version::{self, Found};
 
 pub(crate) fn system(host: &Host) -> System {
     match std::env::consts::OS {
@@ -83,10 +84,17 @@ impl Probes {
 
 fn find(host: &Host, tool: &KnownTool) -> Found {
     match tool.unversioned {
-        _ if host.demo => crate::sample::stack::found(tool),
+        _ if host.demo => in_sample(tool),
         true => Found { path: host.which(&tool.program), ..Found::default() },
         false => version::probe(host, &tool.program),
     }
+}
+
+/// The sample has no programs. Its agents and optimizers are at their newest reviewed versions.
+fn in_sample(tool: &KnownTool) -> Found {
+    let version = KNOWN.range(&tool.program).map(|[_, newest]| newest.clone());
+    let path = version.as_ref().map(|_| format!("/usr/local/bin/{}", tool.program).into());
+    Found { path, version, failure: None }
 }
 
 fn probe_pair(

@@ -10,7 +10,7 @@ use crate::agents::shell::SHELL_TOOL;
 use crate::host::Host;
 use crate::optimizers::wiring::Capability;
 use crate::optimizers::{OPTIMIZERS, Optimizer};
-use crate::setup::current_project;
+use crate::settings::current_project;
 
 /// A larger file is a program, not a script.
 const SCRIPT_LIMIT: u64 = 1 << 20;

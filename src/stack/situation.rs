@@ -6,12 +6,12 @@ use projections::stack::{Check, KNOWN, Level};
 
 use super::probes::{PairProbe, Probes, system};
 use super::rivals;
-use crate::agents::hooks::{Hook, HookList};
+use crate::agents::hooks::{Hook, HookList, HookSpec};
 use crate::agents::shell::{Rule, SHELL_TOOL};
 use crate::error::{Error, Exit};
 use crate::host::Host;
 use crate::optimizers::wiring::Capability;
-use crate::setup::{Effect, HookSpec};
+use crate::setup::Effect;
 
 pub(crate) struct Situation<'a> {
     pub host: &'a Host,
@@ -21,7 +21,7 @@ pub(crate) struct Situation<'a> {
 }
 
 /// An error, as a failed check.
-pub(super) fn failure(error: &Error) -> Check {
+pub(crate) fn failure(error: &Error) -> Check {
     let diagnostic = &error.diagnostic;
     Check {
         path: diagnostic.path.as_ref().map(Into::into),

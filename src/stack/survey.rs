@@ -12,26 +12,30 @@ use projections::stack::{
 use super::probes::{Probes, system};
 use super::situation::{Situation, failure};
 use super::verify::{self, Past};
-use super::{OwnedItem, is_item, owned_items, wiring};
+use super::{OwnedItem, is_item, owned_items};
 use crate::agents::hooks::{HookList, HookState};
 use crate::agents::{AGENTS, agent};
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::Ledger;
-use crate::optimizers::OPTIMIZERS;
+use crate::optimizers::{OPTIMIZERS, wired};
 use crate::setup::{self, Draft};
-use crate::work::init::is_stock_file;
+use crate::sys::parallel::both;
 
 type HooksByAgent = BTreeMap<Harness, HookList>;
 
 /// Probes, checks and appends the result.
-pub(super) fn record(host: &Host, by: CheckedBy) -> Result<Ledger> {
-    let (ledger, probes) = setup::version::both(
+pub(super) fn record(
+    host: &Host,
+    by: CheckedBy,
+    further: impl FnOnce() -> Vec<Check>,
+) -> Result<Ledger> {
+    let (ledger, probes) = both(
         || Ledger::open(host),
         || Probes::run(host, &OPTIMIZERS, &AGENTS, by == CheckedBy::Doctor),
     );
     let ledger = ledger?;
-    wiring::observe(&ledger)?;
+    wired::observe(&ledger)?;
     let hooks: HooksByAgent = AGENTS.iter().map(|it| (it.harness(), it.hooks(host))).collect();
     let (history, owned) = (History::read(&ledger)?, owned_items(&ledger)?);
     let last = ledger.latest::<StackChecked>(None)?;
@@ -40,11 +44,7 @@ pub(super) fn record(host: &Host, by: CheckedBy) -> Result<Ledger> {
     let mut checks = Vec::from_iter(setup::interruption(&ledger)?.as_ref().map(failure));
     checks.extend(hooks.values().flat_map(|list| &list.faults).map(failure));
     checks.extend(other_hooks_and_items(host, &hooks, &owned));
-    if by == CheckedBy::Doctor {
-        checks.extend(
-            crate::work::health::checks(host).unwrap_or_else(|error| vec![failure(&error)]),
-        );
-    }
+    checks.extend(further());
     let mut pairs = Vec::new();
     for probe in &probes.pairs {
         let (provider, harness) = (probe.optimizer.provider(), probe.agent.harness());
@@ -53,7 +53,7 @@ pub(super) fn record(host: &Host, by: CheckedBy) -> Result<Ledger> {
             history: &history,
             owned: &owned,
             last_check: last.as_ref().and_then(|last| last.body.pair(provider, harness)),
-            alone_since: wiring::alone_since(&ledger, provider, harness)?,
+            alone_since: wired::alone_since(&ledger, provider, harness)?,
         };
         let pair = verify::pair(&draft, &situation, &past);
         let both_here = probes.has(probe.optimizer.program()) && probes.has(probe.agent.program());
@@ -75,7 +75,7 @@ pub(super) fn record(host: &Host, by: CheckedBy) -> Result<Ledger> {
 fn other_hooks_and_items(host: &Host, hooks: &HooksByAgent, owned: &[OwnedItem]) -> Vec<Check> {
     let others = || owned.iter().filter(|it| it.item.owner.feature.base().provider().is_none());
     let mut checks: Vec<_> =
-        others().filter(|it| !is_stock_file(&it.item)).filter_map(verify::drift).collect();
+        others().filter(|it| !it.item.is_stock_file()).filter_map(verify::drift).collect();
     for (harness, list) in hooks {
         for hook in &list.hooks {
             let ours =

@@ -10,7 +10,8 @@ use super::situation::{Situation, unsupported};
 use crate::agents::{self, Agent};
 use crate::error::{Diagnostic, Result};
 use crate::optimizers::wiring::Capability;
-use crate::setup::{Draft, Effect, Proposal, Scope, current_project};
+use crate::settings::current_project;
+use crate::setup::{Draft, Effect, Proposal, Scope};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Wire {

@@ -4,6 +4,7 @@ use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
+use projections::ids::Digest;
 use tempfile::NamedTempFile;
 
 /// How the name starts of a file that is written beside the one that it will replace.
@@ -129,4 +130,8 @@ impl Drop for Lock {
 /// Puts the path into an error that `fs_err` did not produce.
 pub fn naming(path: &Path, error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}
+
+pub fn hash_file(path: &Path) -> io::Result<Digest> {
+    Ok(Digest(blake3::Hasher::new().update_reader(fs_err::File::open(path)?)?.finalize().into()))
 }

@@ -15,7 +15,7 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use crate::host::Host;
-use crate::setup::current_project;
+use crate::settings::current_project;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -1,7 +1,7 @@
 //! Starting and finishing the runs of a campaign. A request names the step that its page saw, and
 //! the library refuses it, inside the append, unless that step is still due.
 
-use projections::advice::TaskClass;
+use projections::demand::TaskClass;
 use projections::ids::Harness;
 use projections::paired::{BenchmarkId, Candidate, Variant};
 use serde::Deserialize;

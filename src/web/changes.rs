@@ -1,17 +1,18 @@
 //! The changes that a page can ask for. Each is previewed, and applied only as previewed.
 
-use projections::advice::{Profile, TaskClass};
+use projections::advice::Profile;
+use projections::demand::TaskClass;
 use projections::ids::{Harness, Provider};
 use projections::setup::{Feature, PlanId};
 use projections::stack::{Fingerprint, Verdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::advice::native_policy::NativePolicy;
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::setup::proposals::agent_skill::AgentSkill;
 use crate::setup::proposals::keep_history::KeepHistory;
-use crate::setup::proposals::native_policy::NativePolicy;
 use crate::setup::proposals::statusline::StatusLine;
 use crate::setup::{self, Applied, Preview, Proposal, RolledBack, Selection};
 use crate::stack::update::{Updates, update};

@@ -28,15 +28,15 @@ use super::refresh::Activity;
 use super::reply::{Asked, answer, respond};
 use super::writes::Previewed;
 use super::{App, Shared};
+use crate::advice::optimize::Optimized;
 use crate::books::Books;
-use crate::candidates::{self, Cards};
-use crate::context::optimize::Optimized;
 use crate::dashboard::{self, Dashboard};
 use crate::error::{Diagnostic, Error, Result};
 use crate::host::Host;
 use crate::ledger::listing::{Listing, Search, Shown};
 use crate::ledger::verify::Verification;
 use crate::ledger::{Ledger, NameKind, Scope};
+use crate::paired::cards::{self, Cards};
 use crate::paired::report::{CampaignReport, Captured, Matrix, Only, campaign, matrix};
 use crate::report;
 use crate::report::history::HistoryReport;
@@ -93,7 +93,7 @@ pub(super) fn routes() -> Router<Arc<App>> {
         .route("/history", read(history))
         .route("/savings", read(savings))
         .route("/insights", read(insights))
-        .route("/candidates", read(|_, host, _| candidates::last_cards(host, None)))
+        .route("/candidates", read(|_, host, _| cards::last_cards(host, None)))
         .route("/matrix", read(all_pairs))
         .route("/campaign", read(one_campaign))
         .route("/log", read(log))

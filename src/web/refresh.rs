@@ -7,13 +7,14 @@ use indicatif::ProgressBar;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::advice::optimize::Optimized;
 use crate::books::Books;
-use crate::context::optimize::Optimized;
 use crate::error::{Diagnostic, Error, Result, Severity};
 use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::ledger::verify::Verification;
-use crate::{candidates, dashboard, import};
+use crate::paired::cards;
+use crate::{dashboard, import};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -120,7 +121,7 @@ impl Refresher {
             Stage::Usage => Books::open(host)?.import(&progress()).map(drop),
             Stage::Tools => Books::open(host)?.import_tools(&progress()).map(drop),
             Stage::Probes => dashboard::probe(host),
-            Stage::Candidates => candidates::cards(host, None).map(drop),
+            Stage::Candidates => cards::cards(host, None).map(drop),
             Stage::Chain => Ledger::open(host)?.verify().map(|it| self.findings().chain = Some(it)),
             Stage::Allowance => dashboard::advise(host).map(|it| self.findings().advice = Some(it)),
         }

@@ -14,11 +14,11 @@ use super::document::{Document, Flaw};
 use super::secrets::refuse_secrets;
 use super::tasks::Board;
 use super::text::{keywords, refuse};
-use super::tree::hash_file;
 use super::workspace::{MAX_RECORD, NOTES, Records};
 use super::{Workspace, memory, real_path, relative, sessions};
 use crate::error::Result;
 use crate::setup::Preview;
+use crate::sys::files::hash_file;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct NoteView {

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use projections::ids::Digest;
 use projections::work::check::TreeId;
 use projections::work::focus::Hashes;
@@ -11,6 +10,8 @@ use projections::work::focus::Hashes;
 use super::{DIR, git, is_ours, relative};
 use crate::error::{Error, Result};
 use crate::host::Host;
+use crate::sys::files::hash_file;
+use crate::sys::pattern::Pattern;
 use crate::sys::repo::Checkout;
 
 const SUBMODULE_MODE: &str = "160000";
@@ -151,29 +152,8 @@ fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
     Ok(())
 }
 
-pub fn hash_file(path: &Path) -> std::io::Result<Digest> {
-    Ok(Digest(blake3::Hasher::new().update_reader(fs_err::File::open(path)?)?.finalize().into()))
-}
-
 /// The paths that were added, removed or changed.
 pub fn differences(before: &Hashes, after: &Hashes) -> Vec<String> {
     let paths: BTreeSet<_> = before.keys().chain(after.keys()).collect();
     paths.into_iter().filter(|path| before.get(*path) != after.get(*path)).cloned().collect()
-}
-
-/// Paths in gitignore syntax. A sentence is a pattern that matches nothing.
-pub struct Pattern(Gitignore);
-
-impl Pattern {
-    pub fn new(pattern: &str) -> Self {
-        let pattern = pattern.trim().replace('\\', "/");
-        let pattern =
-            pattern.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(&pattern);
-        let built = GitignoreBuilder::new("").add_line(None, pattern).and_then(|it| it.build());
-        Self(built.unwrap_or_else(|_| Gitignore::empty()))
-    }
-
-    pub fn matches(&self, path: &str) -> bool {
-        self.0.matched_path_or_any_parents(path, false).is_ignore()
-    }
 }

@@ -159,9 +159,9 @@ proptest! {
         let apply_in_two = || [&effects[..split], &effects[split..]].map(|part| apply(&home, part));
 
         apply_in_two();
-        let settings: Value = setup::read_json(&home.path(SETTINGS)).unwrap().unwrap();
+        let settings: Value = token_harness::settings::read_json(&home.path(SETTINGS)).unwrap().unwrap();
         prop_assert_eq!(&settings["hooks"]["Stop"].as_array().unwrap().last().unwrap()["hooks"][0]["command"], "second");
-        let config: Value = setup::read_toml(&home.path(".codex/config.toml")).unwrap().unwrap();
+        let config: Value = token_harness::settings::read_toml(&home.path(".codex/config.toml")).unwrap().unwrap();
         prop_assert_eq!((&config["effort"], &config["sandbox"]["roots"]), (&json!("high"), &json!(3)));
         prop_assert_eq!(uninstall(&home, None), Exit::Ok);
         prop_assert_eq!(&tree(&home), &before);
@@ -326,7 +326,7 @@ fn of_two_applies_at_once_one_wins() {
     let (home, first) = planned();
     let second = home.plan_id(&["--keep-history"]);
     let apply = |id: &String| home.run(&["apply", "--plan", id, "--yes"]).code;
-    let mut exits = setup::version::in_parallel(&[first, second], apply);
+    let mut exits = token_harness::sys::parallel::in_parallel(&[first, second], apply);
     exits.sort();
     assert!(matches!(exits[..], [0, 4 | 5]), "{exits:?}");
     assert_eq!(read(&home, SETTINGS).matches("sync-later").count(), 1);

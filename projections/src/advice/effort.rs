@@ -1,25 +1,13 @@
 //! Choosing the effort and verbosity for a task.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use serde::Serialize;
+use strum::VariantArray;
 
-use super::{Profile, TaskClass};
+use super::Profile;
 use crate::allowance::budget::BudgetState;
 use crate::context::Level;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(Serialize, Deserialize, JsonSchema, Display, EnumString, IntoStaticStr, VariantArray)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Effort {
-    Minimal,
-    Low,
-    Medium,
-    High,
-    XHigh,
-    Max,
-}
+use crate::demand::{Effort, Reason, TaskClass};
 
 impl Effort {
     /// Each class starts one level above the one before, and each profile likewise.
@@ -52,13 +40,6 @@ pub struct Question<'a> {
     pub failing: &'a [Effort],
     /// `None` for a lasting preference.
     pub passing: Option<Passing>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Reason {
-    /// A kebab-case name that never changes.
-    pub code: &'static str,
-    pub message: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]

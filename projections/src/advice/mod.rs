@@ -13,21 +13,6 @@ pub mod effort;
 
 use effort::Choice;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(Serialize, Deserialize, JsonSchema, Display, EnumString, IntoStaticStr, VariantArray)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum TaskClass {
-    /// Renames, formatting, lookups.
-    Mechanical,
-    /// Ordinary features, tests, focused fixes.
-    Standard,
-    /// Unclear failures, migrations, many files.
-    Hard,
-    /// Architecture, security, releases.
-    Critical,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[derive(Serialize, Deserialize, JsonSchema, Display, EnumString, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]

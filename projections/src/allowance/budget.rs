@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::pace::{Forecast, Pace};
 use super::{Confidence, Freshness, Reading, Scope, Source};
-use crate::advice::TaskClass;
+use crate::demand::TaskClass;
 use crate::ids::{Harness, Timestamp};
 
 /// Unused allowance is about to lapse when the reset is this near.

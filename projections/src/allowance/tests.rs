@@ -1,7 +1,7 @@
 use super::budget::{BudgetState, Verdict, judge, standing, windows};
 use super::pace::{DEFAULT_RESERVE, Pace};
 use super::*;
-use crate::advice::TaskClass;
+use crate::demand::TaskClass;
 
 const SECOND: TimeDelta = TimeDelta::seconds(1);
 

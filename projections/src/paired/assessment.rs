@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Pair, Run, Slot};
-use crate::advice::TaskClass;
 use crate::allowance::Scope;
+use crate::demand::TaskClass;
 use crate::stack::words;
 use crate::stats::{Interval, Sample, chance_of_at_least};
 

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::advice::TaskClass;
 use crate::allowance::Reading;
+use crate::demand::TaskClass;
 use crate::event::{Event, Privacy};
 use crate::ids::{Harness, ModelId, Provider, SaltedId, SessionId, Timestamp};
 use crate::stack::{Fingerprint, KNOWN, words};

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use strum::VariantArray;
 
 use super::Variant;
-use crate::advice::TaskClass;
+use crate::demand::TaskClass;
 
 const LONGEST: usize = 64;
 

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::delta::{Delta, Void};
 use super::{Candidate, Conditions, Outcome, Pair, Run, SessionUse, Sign, Variant};
-use crate::advice::TaskClass;
 use crate::allowance::Scope;
+use crate::demand::TaskClass;
 use crate::ids::{Harness, Timestamp};
 use crate::names::Names;
 use crate::stack::{Member, words};

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Candidate, Pair, Pairs, Run, Variant};
-use crate::advice::TaskClass;
+use crate::demand::TaskClass;
 use crate::ids::Harness;
 use crate::names::Names;
 use crate::stack::words;

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Side;
-use crate::advice::TaskClass;
 use crate::allowance::Scope;
+use crate::demand::TaskClass;
 use crate::paired::delta::Delta;
 use crate::stack::words;
 use crate::stats::{Sample, rounded};

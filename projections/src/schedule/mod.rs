@@ -13,8 +13,8 @@ pub mod workload;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::advice::effort::Reason;
 use crate::allowance::budget::BudgetState;
+use crate::demand::Reason;
 use crate::ids::{Harness, Timestamp};
 use crate::stack::words;
 use record::{ClassRecord, PerClass};

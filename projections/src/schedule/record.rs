@@ -6,9 +6,8 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use super::capacity::cost_per_accepted;
-use crate::advice::TaskClass;
-use crate::advice::effort::Effort;
 use crate::allowance::Scope;
+use crate::demand::{Effort, TaskClass};
 use crate::ids::{Harness, SaltedId, Timestamp};
 use crate::paired::{Pairs, Run};
 use crate::stack::words;

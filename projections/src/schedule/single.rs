@@ -2,8 +2,8 @@
 
 use super::record::ClassQuality;
 use super::{Decision, Ruling, Side};
-use crate::advice::TaskClass;
 use crate::allowance::budget::BudgetState;
+use crate::demand::TaskClass;
 use crate::handoff::DEFAULT_MAX_BYTES;
 
 #[derive(Debug, Clone, Copy)]

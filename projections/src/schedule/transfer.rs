@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::advice::TaskClass;
+use crate::demand::TaskClass;
 use crate::event::{Event, Privacy};
 use crate::ids::{Digest, Harness, SaltedId};
 use crate::paired::Outcome;

@@ -8,7 +8,7 @@ use strum::VariantArray;
 
 use super::record::{ClassQuality, PerClass};
 use super::{Decision, Ruling, Side};
-use crate::advice::TaskClass;
+use crate::demand::TaskClass;
 use crate::stats::rounded;
 
 /// Bounds the search for the best split.

@@ -13,6 +13,8 @@ crate::text_id! {
 }
 
 impl Feature {
+    pub const WORKFLOW: &str = "workflow";
+
     /// The provider that this feature wires, if it is one.
     pub fn provider(&self) -> Option<Provider> {
         self.as_str().parse().ok()
@@ -124,6 +126,12 @@ pub struct Item {
 impl Item {
     pub fn same_place(&self, other: &Self) -> bool {
         self.path == other.path && self.place == other.place
+    }
+
+    /// Whether it is one of the workflow's skills. Editing it, or checking out a branch without it,
+    /// is no drift.
+    pub fn is_stock_file(&self) -> bool {
+        self.owner.feature.as_str() == Feature::WORKFLOW && self.place == Place::File
     }
 
     pub fn blobs(&self) -> impl Iterator<Item = Digest> {

@@ -14,7 +14,7 @@ use crate::agents::allowance::{Answer, Gap, Metered, StatusLineSlot};
 use crate::agents::hooks::Hooks;
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::{Effect, Scope, read_json};
+use crate::settings::{Effect, Scope, read_json};
 use crate::sys::files;
 
 #[derive(Deserialize)]

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use projections::advice::effort::Effort;
 use projections::context::{Layer, Setting, Skill};
+use projections::demand::Effort;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -15,7 +15,7 @@ use crate::agents::context::{
 };
 use crate::agents::hooks::Hooks;
 use crate::host::Host;
-use crate::setup::{Effect, Scope, current_project, read_json};
+use crate::settings::{Effect, Scope, current_project, read_json};
 use crate::sys::repo;
 
 /// A settings file with any other level is treated as having none.

@@ -11,7 +11,7 @@ use crate::agents::Agent;
 use crate::agents::hooks::{HookList, HookState, Hooks, cached_plugin, entries};
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::{Scope, current_project, read_json};
+use crate::settings::{Scope, current_project, read_json};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

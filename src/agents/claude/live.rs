@@ -16,9 +16,9 @@ use crate::agents::Agent;
 use crate::agents::live::{Account, Drive, EVENTS, Launch, routed_elsewhere};
 use crate::error::Result;
 use crate::host::Host;
-use crate::live::files::{read_lines, write_json};
 use crate::scripted::Api;
-use crate::setup::read_json;
+use crate::settings::read_json;
+use crate::sys::documents::{read_lines, write_json};
 
 const PROVIDER: &str = "https://api.anthropic.com";
 const ROUTING: [&str; 4] = [

@@ -15,7 +15,7 @@ use super::Claude;
 use super::context::Setup;
 use crate::agents::context::{Configured, Logged, Sighting, server_key};
 use crate::host::Host;
-use crate::setup::read_json;
+use crate::settings::read_json;
 use crate::sys::tail;
 
 /// How many of the project's last transcripts are tried, and how much of each is read.

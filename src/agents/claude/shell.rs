@@ -13,7 +13,7 @@ use crate::agents::hooks::Hooks;
 use crate::agents::shell::{Decision, Rule, Shell};
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::{Effect, Scope, current_project, read_json};
+use crate::settings::{Effect, Scope, current_project, read_json};
 
 /// Commands that run unasked until a hook rewrites them.
 const READ_ONLY: [&str; 7] = ["git status", "git diff", "git log", "ls", "cat", "grep", "wc"];

@@ -14,7 +14,7 @@ use crate::agents::Agent;
 use crate::agents::hooks::Hooks;
 use crate::agents::workflow::{ToolCall, ToolInput, Transcript, Workflow};
 use crate::host::Host;
-use crate::setup::{Effect, Scope, current_project};
+use crate::settings::{Effect, Scope, current_project};
 use crate::sources::Source;
 use crate::sources::json::{Number, Text};
 use crate::sources::lines::{self, Format, Unreadable};

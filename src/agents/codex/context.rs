@@ -16,7 +16,7 @@ use crate::agents::context::{
     Sighting, server_key,
 };
 use crate::host::Host;
-use crate::setup::{Effect, read_toml};
+use crate::settings::{Effect, read_toml};
 use crate::sys::{repo, tail};
 
 const SYSTEM_CONFIG: &str = "/etc/codex/config.toml";

@@ -15,7 +15,7 @@ use crate::agents::Agent;
 use crate::agents::hooks::{Entry, HookList, HookState, Hooks, cached_plugin, entries};
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
-use crate::setup::{Scope, current_project, read_json, read_toml};
+use crate::settings::{Scope, current_project, read_json, read_toml};
 use crate::sys::{files, repo};
 
 #[derive(Default, Deserialize)]

@@ -21,10 +21,10 @@ use crate::agents::hooks::entries;
 use crate::agents::live::{Account, Drive, EVENTS, Launch, routed_elsewhere};
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
-use crate::live::files::{append_line, read_lines};
 use crate::scripted::Api;
-use crate::setup::{read_toml, version};
-use crate::sys::process;
+use crate::settings::read_toml;
+use crate::sys::documents::{append_line, read_lines};
+use crate::sys::{process, version};
 
 const KEY_PROVIDER: &str = "https://api.openai.com/v1";
 const CHATGPT_PROVIDER: &str = "https://chatgpt.com/backend-api/codex";

@@ -15,7 +15,7 @@ use crate::agents::Agent;
 use crate::agents::shell::{Decision, Rule, Shell};
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::{Effect, current_project, read_toml};
+use crate::settings::{Effect, current_project, read_toml};
 use crate::sys::files;
 
 const OUR_RULES: &str = "token-harness-";

@@ -10,10 +10,9 @@ use crate::cli::args::one_of;
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::context::mcp::{self, McpReport};
-use crate::context::{self, Carried, ContextReport, Coverage};
+use crate::context::{self, Carried, ContextReport, Coverage, origin};
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::proposals::native_policy::origin;
 use crate::wording::format::{count, duration, number};
 
 /// Show what each agent loads into a session here: settings, instructions, skills, MCP

@@ -1,6 +1,6 @@
 //! `doctor`, and the text of checks.
 
-use projections::stack::{Check, CheckedBy, Level, Role, StackView, Tool, VersionState};
+use projections::stack::{Check, Level, Role, StackView, Tool, VersionState};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -9,7 +9,7 @@ use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
-use crate::stack;
+use crate::{checkup, stack};
 
 /// Find your agents and optimizers, and what is wrong with them
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ impl Command for Doctor {
     const READ_ONLY: bool = true;
 
     fn run(self, host: &Host, _: Output) -> Result<Diagnosis> {
-        let stack = stack::check(host, CheckedBy::Doctor, self.only.into())?;
+        let stack = checkup::doctor(host, self.only.into())?;
         let installation = std::env::current_exe().ok().and_then(|it| stack::Installation::of(&it));
         Ok(Diagnosis { problems: stack.check.problems(), stack, installation })
     }

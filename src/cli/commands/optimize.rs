@@ -1,15 +1,16 @@
 //! `optimize`.
 
-use projections::advice::{Profile, Rank, TaskClass};
+use projections::advice::{Profile, Rank};
 use projections::allowance::budget::BudgetState;
+use projections::demand::TaskClass;
 use projections::ids::Harness;
 
 use super::budget::{AllowanceArgs, state};
 use super::context::setting;
+use crate::advice::optimize::{self, HarnessAdvice, Optimized, Options};
 use crate::cli::args::one_of;
 use crate::cli::screen::{Screen, Tone};
 use crate::cli::{Command, Output, Render};
-use crate::context::optimize::{self, HarnessAdvice, Optimized, Options};
 use crate::error::Result;
 use crate::host::Host;
 

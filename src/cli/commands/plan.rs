@@ -1,8 +1,10 @@
 //! `plan`, and the text of any plan's preview.
 
-use projections::advice::{Profile, TaskClass};
+use projections::advice::Profile;
+use projections::demand::TaskClass;
 use projections::ids::{Harness, Provider};
 
+use crate::advice::native_policy::NativePolicy;
 use crate::cli::args::one_of;
 use crate::cli::screen::{Screen, Tone};
 use crate::cli::{Command, Output, Render};
@@ -10,7 +12,6 @@ use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::setup::proposals::agent_skill::AgentSkill;
 use crate::setup::proposals::keep_history::KeepHistory;
-use crate::setup::proposals::native_policy::NativePolicy;
 use crate::setup::proposals::statusline::StatusLine;
 use crate::setup::{self, FileDiff, Preview, Proposal};
 use crate::stack::Wire;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use projections::advice::TaskClass;
+use projections::demand::TaskClass;
 use projections::ids::Harness;
 use projections::schedule::Decision;
 use projections::schedule::capacity::{Capacity, LEAST_PASSED};

@@ -1,13 +1,12 @@
 //! `status`.
 
 use super::doctor;
+use crate::checkup;
 use crate::cli::args::OnlyArgs;
 use crate::cli::screen::{Column, Screen};
 use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
-use crate::stack;
-use crate::work::init::is_stock_file;
 
 /// Show what is in effect, what token-harness owns, and what has drifted
 #[derive(clap::Args)]
@@ -17,16 +16,16 @@ pub struct Status {
 }
 
 impl Command for Status {
-    type Report = stack::Status;
+    type Report = checkup::Status;
     const EXAMPLE: &'static str = "status";
     const READ_ONLY: bool = true;
 
-    fn run(self, host: &Host, _: Output) -> Result<stack::Status> {
-        stack::status(host, self.only.into())
+    fn run(self, host: &Host, _: Output) -> Result<checkup::Status> {
+        checkup::status(host, self.only.into())
     }
 }
 
-impl Render for stack::Status {
+impl Render for checkup::Status {
     fn render(&self, screen: &mut Screen) {
         screen.heading(format!("Stack: {}", self.stack.state));
         if self.pipelines.is_empty() {
@@ -44,7 +43,7 @@ impl Render for stack::Status {
         if !self.owned.is_empty() {
             screen.heading("Written by token-harness");
             let mut rows: Vec<_> = (self.owned.iter())
-                .filter(|it| screen.verbose || !is_stock_file(&it.item))
+                .filter(|it| screen.verbose || !it.item.is_stock_file())
                 .map(|it| {
                     let path = screen.host.tilde(&it.item.path);
                     vec![format!("  {}", it.item.owner.feature), path, it.state.to_string()]

@@ -12,7 +12,7 @@ use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::schedule::transfer::{self, Request, Transfer};
-use crate::setup::shell_word;
+use crate::sys::shell::shell_word;
 use crate::wording::format::number;
 
 /// Judge a pair whose optimized run continued on the other agent

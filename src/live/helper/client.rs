@@ -14,8 +14,8 @@ use crate::live::caller::Caller;
 use crate::live::files::read_json;
 use crate::live::recorder::Upstream;
 use crate::live::stage;
+use crate::sys::shell::shell;
 use crate::sys::{files, process};
-use crate::work::checks::shell;
 
 const LIMIT: Duration = Duration::from_secs(600);
 const MOST_TURNS: usize = 50;

@@ -14,8 +14,9 @@ use crate::agents::workflow::{Payload, ToolInput};
 use crate::error::Result;
 use crate::host::Host;
 use crate::live::arms::Variables;
-use crate::live::files::{append_line, read_json};
+use crate::live::files::read_json;
 use crate::live::stage;
+use crate::sys::documents::append_line;
 use crate::sys::{files, process};
 
 pub const HOOK_LOG: &str = "hooks.jsonl";

@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use super::lock;
 use super::scan::{Decoder, Scanner};
-use crate::live::files::read_lines;
 use crate::scripted::{Api, Request};
+use crate::sys::documents::read_lines;
 use crate::sys::files;
 
 const RECORDS: &str = "usage.jsonl";

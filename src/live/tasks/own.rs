@@ -14,9 +14,9 @@ use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::live::arms::is_name;
 use crate::live::files::{copy_tree, hash_tree, read_settings};
-use crate::work::checks::shell;
-use crate::work::git;
-use crate::work::tree::Pattern;
+use crate::sys::git;
+use crate::sys::pattern::Pattern;
+use crate::sys::shell::shell;
 
 const DEFAULT_SECONDS: u32 = 600;
 

@@ -10,13 +10,15 @@ use serde::Deserialize;
 
 use super::{HarnessTrim, records};
 use crate::agents::Agent;
-use crate::agents::hooks::{Hook, HookEvent};
+use crate::agents::hooks::{Hook, HookEvent, HookSpec};
 use crate::agents::shell::{SHELL_TOOL, sample_call};
 use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::optimizers::records::{FoundReductions, Records};
 use crate::optimizers::wiring::{Capability, ImporterMode, Probed, Wiring, ask, runs_hook_of};
-use crate::setup::{HookSpec, shell_word, version};
+use crate::sys::parallel::both;
+use crate::sys::shell::shell_word;
+use crate::sys::version;
 
 /// How the paths start that its installer was reviewed to write.
 const REVIEWED_WRITES: [&str; 6] = [
@@ -58,8 +60,7 @@ fn recorded(ledger: &Ledger) -> FoundReductions {
 fn check_capabilities(host: &Host, program: &Path, agent: &dyn Agent) -> Probed<()> {
     let mut command = host.command(program);
     command.arg("capabilities");
-    let (reply, found) =
-        version::both(|| ask(host, command, b""), || version::probe_at(host, program));
+    let (reply, found) = both(|| ask(host, command, b""), || version::probe_at(host, program));
     let mut capabilities = Capabilities::deserialize(reply?)
         .map_err(|_| "`harnesstrim capabilities` has an unknown shape.")?;
     let adapter = capabilities.harnesses.remove(agent.harness().into()).unwrap_or_default();
@@ -122,7 +123,7 @@ impl Wiring for HarnessTrim {
     }
 
     fn probe(&self, host: &Host, program: &Path, agent: &dyn Agent) -> Probed<()> {
-        let (capable, reduces) = version::both(
+        let (capable, reduces) = both(
             || check_capabilities(host, program, agent),
             || check_reduction(host, program, agent),
         );

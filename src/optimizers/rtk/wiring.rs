@@ -11,14 +11,13 @@ use semver::Version;
 
 use super::{Rtk, records};
 use crate::agents::Agent;
-use crate::agents::hooks::{Hook, HookEvent};
+use crate::agents::hooks::{Hook, HookEvent, HookSpec};
 use crate::agents::shell::{SHELL_TOOL, sample_call};
 use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::optimizers::records::Records;
 use crate::optimizers::wiring::{Capability, ImporterMode, Probed, Wiring, ask, runs_hook_of};
-use crate::setup::{HookSpec, version};
-use crate::sys::process;
+use crate::sys::{process, version};
 
 const DECISIONS: &str = "hook_decisions WHERE rewritten_cmd IS NOT NULL";
 const REDUCTIONS: &str = "commands WHERE input_tokens > output_tokens";

@@ -3,10 +3,10 @@
 use std::process::Stdio;
 
 use crate::agents::Agent;
-use crate::agents::hooks::HookEvent;
+use crate::agents::hooks::{HookEvent, HookSpec};
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::{Draft, HookSpec, Owner, Proposal, Scope, own_command};
+use crate::setup::{Draft, Owner, Proposal, Scope, own_command};
 
 pub struct KeepHistory;
 

@@ -2,5 +2,4 @@
 
 pub mod agent_skill;
 pub mod keep_history;
-pub mod native_policy;
 pub mod statusline;

@@ -11,8 +11,8 @@ use super::release::{self, Releases};
 use crate::host::Host;
 use crate::optimizers::Optimizer;
 use crate::optimizers::wiring::Probed;
-use crate::setup::{mask_secrets, version};
-use crate::sys::process;
+use crate::setup::mask_secrets;
+use crate::sys::{process, version};
 
 pub(super) const ASK_LIMIT: Duration = Duration::from_secs(30);
 /// Long enough for `cargo` to compile.

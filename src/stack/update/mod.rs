@@ -18,8 +18,9 @@ use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::optimizers::Optimizer;
 use crate::optimizers::wiring::Probed;
-use crate::setup::{Mutation, version};
-use crate::sys::files;
+use crate::setup::Mutation;
+use crate::sys::parallel::in_parallel;
+use crate::sys::{files, version};
 
 mod channel;
 mod release;
@@ -67,7 +68,7 @@ pub fn update(host: &Host, provider: Option<Provider>, approved: bool) -> Result
     let ledger = Ledger::open(host)?;
     let _mutation = approved.then(|| Mutation::begin(&ledger)).transpose()?;
     let mut providers = Vec::new();
-    let offers = version::in_parallel(&chosen_optimizers(provider), |it| offer(host, *it));
+    let offers = in_parallel(&chosen_optimizers(provider), |it| offer(host, *it));
     for (mut update, source) in offers {
         if let (true, Some(source), Some(target)) = (approved, source, &update.target) {
             let outcome = install(&source, target)?;

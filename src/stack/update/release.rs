@@ -8,8 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::channel::{ASK_LIMIT, INSTALL_LIMIT, Source, run};
 use crate::optimizers::wiring::Probed;
-use crate::setup::version;
-use crate::sys::files;
+use crate::sys::{files, version};
 
 const CHECKSUMS: &str = "checksums.txt";
 const SIZE_LIMIT: &str = "268435456";

@@ -10,34 +10,17 @@ use regex::Regex;
 
 use crate::error::Result;
 use crate::host::Host;
+use crate::sys::files::hash_file;
 use crate::sys::process::Tree;
+use crate::sys::shell::shell;
 use crate::work::digest::{Limits, digest};
 use crate::work::text::t;
-use crate::work::tree::hash_file;
 use crate::work::{Workspace, local_dir, relative, secrets};
 
 /// What the shell exits with when it cannot find a program.
 const NOT_FOUND: i32 = if cfg!(windows) { 9009 } else { 127 };
 
-/// A command line in the platform's shell.
-pub fn shell(host: &Host, line: &str, dir: &Path) -> Command {
-    #[cfg(windows)]
-    let mut command = {
-        let mut command = host.command("cmd");
-        std::os::windows::process::CommandExt::raw_arg(&mut command, format!("/S /C \"{line}\""));
-        command
-    };
-    #[cfg(not(windows))]
-    let mut command = {
-        let mut command = host.command("/bin/sh");
-        command.args(["-c", line]);
-        command
-    };
-    command.current_dir(dir).stdin(Stdio::null());
-    command
-}
-
-/// The same, ended even if we are interrupted or killed. A check has a process group of its own, so
+/// A shell line that is ended even if we are interrupted or killed. A check has a process group of its own, so
 /// on Unix a watcher in that group ends it once the pipe from us closes. Windows has job objects.
 fn tethered(host: &Host, line: &str, dir: &Path) -> Command {
     const WATCHED: &str =

@@ -22,8 +22,6 @@ use crate::sys::random;
 pub mod approval;
 mod command;
 
-pub use command::shell;
-
 const PLATFORM: Platform = if cfg!(windows) {
     Platform::Windows
 } else if cfg!(target_os = "macos") {

@@ -15,8 +15,9 @@ use super::text::{refuse, t};
 use super::{LOCAL, Workspace, inherited, own_dir};
 use crate::error::Result;
 use crate::host::Host;
-use crate::setup::{self, Draft, Effect, Preview};
+use crate::setup::{Draft, Effect, Preview};
 use crate::sys::files;
+use crate::sys::shell::shell_word;
 
 pub const MCP_PACKAGE: &str = "@playwright/mcp@0.0.88";
 const TEST_VERSION: &str = "1.66.1";
@@ -62,7 +63,7 @@ impl Runner {
         };
         let virtualenv = workspace.config.app.virtualenv.clone().or(stack.virtualenv);
         let quoted = |dir: String| {
-            if cfg!(windows) { dir + in_venv } else { setup::shell_word((dir + in_venv).as_ref()) }
+            if cfg!(windows) { dir + in_venv } else { shell_word((dir + in_venv).as_ref()) }
         };
         Self::Pytest { python: virtualenv.map_or(on_path.into(), quoted) }
     }

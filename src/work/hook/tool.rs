@@ -13,10 +13,10 @@ use crate::agents::workflow::{Payload, ToolCall, ToolInput};
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::Ledger;
+use crate::sys::pattern::Pattern;
 use crate::work::config::Config;
 use crate::work::tasks::Board;
 use crate::work::text::{clip, t};
-use crate::work::tree::Pattern;
 use crate::work::{DIR, Workspace, guard, init, real_path, relative, root_of};
 
 /// What later sessions inherit, under `.token-harness/`.

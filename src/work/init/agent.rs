@@ -2,9 +2,9 @@
 
 use super::{FEATURE, Planner, skills};
 use crate::agents::Agent;
-use crate::agents::hooks::{Hook, HookEvent};
+use crate::agents::hooks::{Hook, HookEvent, HookSpec};
 use crate::error::Result;
-use crate::setup::{Draft, Effect, HookSpec, Kept, Owner, Scope, own_command};
+use crate::setup::{Draft, Effect, Kept, Owner, Scope, own_command};
 use crate::work::config::Switch;
 use crate::work::e2e;
 use crate::work::hook::EVENTS;

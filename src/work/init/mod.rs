@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use projections::ids::Harness;
-use projections::setup::{Item, Place};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -22,7 +21,7 @@ pub mod skills;
 pub mod stack;
 
 /// The name under which `status` and `uninstall` know what `init` installs.
-pub const FEATURE: &str = "workflow";
+pub const FEATURE: &str = projections::setup::Feature::WORKFLOW;
 const RULES_BEGIN: &str = "# token-harness: begin";
 const RULES_END: &str = "# token-harness: end";
 
@@ -71,8 +70,9 @@ pub fn plan(workspace: &Workspace, request: Request) -> Result<Setup> {
     if let Some(lang) = import.setting::<Language>("lang") {
         lang.speak();
     }
-    let installed =
-        || setup::chosen_agents(&workspace.host, None).iter().map(|it| it.harness()).collect();
+    let installed = || {
+        crate::agents::chosen_agents(&workspace.host, None).iter().map(|it| it.harness()).collect()
+    };
     let harnesses =
         [request.harnesses, earlier.harness.clone()].into_iter().find(|it| !it.is_empty());
     let answers = Answers {
@@ -233,9 +233,4 @@ impl Planner<'_> {
 fn holds(path: &Path, text: &str) -> bool {
     crate::sys::files::read_text(path)
         .is_ok_and(|found| found.is_some_and(|it| it.lines().eq(text.lines())))
-}
-
-/// Whether an item is one of our skills. Editing it, or checking out a branch without it, is no drift.
-pub fn is_stock_file(item: &Item) -> bool {
-    item.owner.feature.as_str() == FEATURE && item.place == Place::File
 }

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Why;
+use crate::sys::pattern::Pattern;
 use crate::sys::tail;
 use crate::work::config::Files;
-use crate::work::tree::Pattern;
 
 /// `dir/` is a folder at any depth, `*end` is how a name ends, and anything else is a whole name.
 const RULES: [(Why, &str); 4] = [

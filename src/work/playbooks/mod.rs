@@ -13,11 +13,11 @@ use super::document::{Document, Flaw};
 use super::inherited::{self, PLAYBOOKS};
 use super::secrets::refuse_secrets;
 use super::text::{paths_in, refuse, some_of, t, tokens_in};
-use super::tree::Pattern;
 use super::workspace::MAX_RECORD;
 use crate::error::{Error, Result};
 use crate::setup::Draft;
 use crate::sys::files;
+use crate::sys::pattern::Pattern;
 
 pub mod change;
 pub mod page;

@@ -9,8 +9,9 @@ use serde::Serialize;
 
 use super::{Board, TaskFile, TaskRow};
 use crate::error::Result;
+use crate::sys::pattern::Pattern;
 use crate::work::notes::{self, NoteView};
-use crate::work::tree::{Pattern, Snapshot, differences};
+use crate::work::tree::{Snapshot, differences};
 use crate::work::{Workspace, cost, git};
 
 #[derive(Debug, Serialize, JsonSchema)]

@@ -12,8 +12,9 @@ use projections::work::check::{Cause, Check};
 
 use super::{Health, Probe};
 use crate::error::Result;
+use crate::sys::shell::shell;
 use crate::sys::{files, process};
-use crate::work::checks::{approval, shell};
+use crate::work::checks::approval;
 use crate::work::text::{refuse, t};
 use crate::work::{LOCAL, Workspace, local_dir};
 

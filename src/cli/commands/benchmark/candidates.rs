@@ -7,12 +7,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{matrix, sections};
-use crate::candidates::{self, Card, Cards};
 use crate::cli::args::one_of;
 use crate::cli::screen::{Column, Screen};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
 use crate::host::Host;
+use crate::paired::cards::{self, Card, Cards};
 use crate::paired::first_campaign;
 use crate::wording;
 
@@ -41,8 +41,8 @@ impl Command for List {
 
     fn run(self, host: &Host, _: Output) -> Result<Shown> {
         Ok(match self.compare {
-            true => Shown::Comparison { campaigns: candidates::compare(host, self.harness)? },
-            false => Shown::Cards(candidates::cards(host, self.harness)?),
+            true => Shown::Comparison { campaigns: cards::compare(host, self.harness)? },
+            false => Shown::Cards(cards::cards(host, self.harness)?),
         })
     }
 }

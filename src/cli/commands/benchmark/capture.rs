@@ -1,7 +1,7 @@
 //! `benchmark-start` and `benchmark-finish`.
 
 use clap::ArgGroup;
-use projections::advice::TaskClass;
+use projections::demand::TaskClass;
 use projections::ids::Harness;
 use projections::paired::steps::{Action, Step};
 use projections::paired::{BenchmarkId, Candidate, Variant};

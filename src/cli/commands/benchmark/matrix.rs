@@ -1,6 +1,6 @@
 //! `benchmark-matrix`.
 
-use projections::advice::TaskClass;
+use projections::demand::TaskClass;
 use projections::ids::Harness;
 use projections::paired::pair::{PairView, RunView};
 use projections::paired::{BenchmarkId, Candidate};

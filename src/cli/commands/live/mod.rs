@@ -16,7 +16,7 @@ use crate::host::Host;
 use crate::live::processes::Interrupt;
 use crate::live::tasks::Shop;
 use crate::live::{cost, freeze, helper, overhead};
-use crate::setup::shell_word;
+use crate::sys::shell::shell_word;
 use crate::wording::format::{count, number};
 use crate::wording::live::change;
 

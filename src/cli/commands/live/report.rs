@@ -13,7 +13,7 @@ use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::live::audit::{self, Audit};
-use crate::setup::shell_word;
+use crate::sys::shell::shell_word;
 use crate::wording::format::{count, number};
 use crate::wording::live::{change, claim_text, fields, title, whole};
 

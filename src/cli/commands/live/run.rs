@@ -16,7 +16,7 @@ use crate::live::campaign::{self, Outcome, Pause, Request};
 use crate::live::demo;
 use crate::live::plan::Options;
 use crate::live::processes::Interrupt;
-use crate::setup::shell_word;
+use crate::sys::shell::shell_word;
 use crate::wording::format::count;
 
 /// Run an agent on the same tasks under each arm, and audit the result

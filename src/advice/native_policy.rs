@@ -1,13 +1,14 @@
 //! `plan --native-policy`: a lasting effort and verbosity, in the agent's own settings.
 
+use projections::advice::Profile;
 use projections::advice::effort::{self, Question};
-use projections::advice::{Profile, TaskClass};
 use projections::context::Setting;
+use projections::demand::TaskClass;
 
 use crate::agents::Agent;
 use crate::agents::context::{Preference, Preferences, Reader};
+use crate::context::origin;
 use crate::error::{Diagnostic, Result};
-use crate::host::Host;
 use crate::schedule::Records;
 use crate::setup::{Draft, Owner, Proposal};
 
@@ -77,14 +78,4 @@ fn set(
         draft.unchanged(format!("{name}'s {key} is already {value}."));
     }
     Ok(())
-}
-
-/// The variable or file that sets a value.
-pub fn origin(host: &Host, setting: &Setting) -> String {
-    match (&setting.variable, &setting.path) {
-        (Some(variable), Some(path)) => format!("{variable} in {}", host.tilde(path)),
-        (Some(variable), None) => variable.clone(),
-        (None, Some(path)) => host.tilde(path),
-        (None, None) => "the agent's default".to_owned(),
-    }
 }

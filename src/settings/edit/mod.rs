@@ -30,7 +30,7 @@ impl Unfit {
 }
 
 /// A file's text, or its absence.
-pub(super) struct Document<'a> {
+pub(crate) struct Document<'a> {
     bom: &'static str,
     text: Option<&'a str>,
 }
@@ -115,7 +115,7 @@ impl<'a> Document<'a> {
 }
 
 /// Whether two values mean the same. Agents reformat their own settings, which edits nothing.
-pub(super) fn same(place: &Place, one: &str, other: &str) -> bool {
+pub(crate) fn same(place: &Place, one: &str, other: &str) -> bool {
     match place {
         Place::File | Place::Block { .. } => one.lines().eq(other.lines()),
         Place::TomlKey { .. } => toml::same(one, other),

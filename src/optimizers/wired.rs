@@ -6,10 +6,10 @@ use std::collections::BTreeSet;
 use projections::ids::{Harness, Provider, Timestamp};
 use projections::savings::WiringObserved;
 
+use super::OPTIMIZERS;
 use crate::agents::AGENTS;
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::optimizers::OPTIMIZERS;
 
 /// Reads the agents' settings, and appends what has changed since the last look. A hook counts
 /// even while it awaits trust, which can be given at any moment.

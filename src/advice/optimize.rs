@@ -1,22 +1,22 @@
 //! Advice for the next task, from the allowance and the context. It changes nothing.
 
 use projections::advice::effort::{self, Choice, Passing, Question};
-use projections::advice::{Advice, Profile, Situation, TaskClass};
+use projections::advice::{Advice, Profile, Situation};
 use projections::allowance::budget::{Standing, Window, standing};
 use projections::context::{Level, Setting};
+use projections::demand::TaskClass;
 use projections::ids::Harness;
 use projections::schedule::capacity::Capacity;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::agents::Agent;
 use crate::agents::allowance::Gap;
 use crate::agents::context::Reader;
+use crate::agents::{Agent, chosen_agents};
 use crate::budget::{self, Reach};
 use crate::error::Result;
 use crate::host::Host;
 use crate::schedule::{self, Records};
-use crate::setup::chosen_agents;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
@@ -64,7 +64,7 @@ fn advise(host: &Host, agent: &dyn Agent, options: Options) -> Result<HarnessAdv
     let (Options { task, profile, reserve, reach, .. }, harness) = (options, agent.harness());
     let allowance = budget::report(host, Some(harness), reserve, reach)?;
     let budget = standing(&allowance.windows, harness, Some(task), allowance.generated_at);
-    let (carried, preferences) = super::carried(&Reader::new(host), agent)?;
+    let (carried, preferences) = crate::context::carried(&Reader::new(host), agent)?;
     let context_pressure = carried.load.pressure();
     let records = Records::read(host)?;
     let recent = records.of(agent);

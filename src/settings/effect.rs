@@ -14,21 +14,21 @@ pub enum Scope {
     Project,
 }
 
-/// One change, for [`super::Draft::add`]. Paths are absolute; `at` is a path of keys, whose missing
+/// One change, for a plan's draft. Paths are absolute; `at` is a path of keys, whose missing
 /// containers are created.
 ///
 /// What an effect writes becomes ours, and `uninstall` removes it, unless it is [`Effect::unowned`].
 /// `rollback` undoes either kind.
 #[derive(Debug, Clone)]
 pub struct Effect {
-    pub(super) path: PathBuf,
-    pub(super) place: Place,
+    pub(crate) path: PathBuf,
+    pub(crate) place: Place,
     /// `None` removes what is there.
-    pub(super) value: Option<String>,
-    pub(super) scope: Scope,
-    pub(super) project: Option<PathBuf>,
-    pub(super) owned: bool,
-    pub(super) executable: bool,
+    pub(crate) value: Option<String>,
+    pub(crate) scope: Scope,
+    pub(crate) project: Option<PathBuf>,
+    pub(crate) owned: bool,
+    pub(crate) executable: bool,
 }
 
 fn keys(at: &[&str]) -> Vec<String> {

@@ -1,16 +1,17 @@
-//! `status`: what is in effect now, and what has drifted.
+//! `doctor` and `status`: the optimizer stack and the project's workflow together.
 
 use projections::ids::{Harness, Provider};
 use projections::stack::{Check, CheckedBy, Level, StackView, Tier};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Only, OwnedItem, checked, chosen_optimizers, owned_items};
 use crate::agents::AGENTS;
 use crate::error::Result;
 use crate::host::Host;
 use crate::optimizers::optimizer;
 use crate::optimizers::wiring::ImporterMode;
+use crate::stack::{Only, OwnedItem, checked, chosen_optimizers, failure, owned_items};
+use crate::work::health;
 use crate::work::overview::{ActiveTask, active_task};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -39,8 +40,15 @@ pub struct Importer {
     pub mode: ImporterMode,
 }
 
+/// Probes everything, candidates and companions too, and records the result.
+pub fn doctor(host: &Host, only: Only) -> Result<StackView> {
+    let workflow = || health::checks(host).unwrap_or_else(|error| vec![failure(&error)]);
+    Ok(only.narrow(checked(host, CheckedBy::Doctor, workflow)?.1))
+}
+
+/// What is in effect now, and what has drifted.
 pub fn status(host: &Host, only: Only) -> Result<Status> {
-    let (ledger, stack) = checked(host, CheckedBy::Status)?;
+    let (ledger, stack) = checked(host, CheckedBy::Status, Vec::new)?;
     let stack = only.narrow(stack);
     let pipeline = |harness| {
         let active = stack.check.pairs.iter().filter(|it| it.tier >= Some(Tier::ConfigOnly));
