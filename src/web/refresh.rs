@@ -6,6 +6,7 @@ use std::thread;
 use indicatif::ProgressBar;
 use schemars::JsonSchema;
 use serde::Serialize;
+use strum::VariantArray;
 
 use crate::advice::optimize::Optimized;
 use crate::books::Books;
@@ -16,7 +17,7 @@ use crate::ledger::verify::Verification;
 use crate::paired::cards;
 use crate::{dashboard, import};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema, VariantArray)]
 #[serde(rename_all = "kebab-case")]
 pub enum Stage {
     Usage,
@@ -27,11 +28,10 @@ pub enum Stage {
     Candidates,
 }
 
-/// Each lane runs its stages in order, beside the other.
-const LANES: [&[Stage]; 2] = [
-    &[Stage::Usage, Stage::Tools, Stage::Chain],
-    &[Stage::Probes, Stage::Allowance, Stage::Candidates],
-];
+/// Each lane runs its stages in order, beside the other. The chain is checked after both, so that
+/// the check covers what they appended.
+const LANES: [&[Stage]; 2] =
+    [&[Stage::Usage, Stage::Tools], &[Stage::Probes, Stage::Allowance, Stage::Candidates]];
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -69,7 +69,7 @@ impl Refresher {
     pub fn activity(&self) -> Activity {
         let found = self.findings();
         Activity {
-            pending: if found.again { LANES.concat() } else { found.pending.clone() },
+            pending: if found.again { Stage::VARIANTS.to_vec() } else { found.pending.clone() },
             revision: found.revision,
             imported_bytes: found.import.as_ref().map_or(0, ProgressBar::position),
             total_bytes: found.import.as_ref().and_then(ProgressBar::length),
@@ -87,7 +87,7 @@ impl Refresher {
     }
 
     fn launch(self: &Arc<Self>, found: &mut Findings, host: &Host) {
-        found.pending = LANES.concat();
+        found.pending = Stage::VARIANTS.to_vec();
         found.problems.clear();
         for lane in LANES {
             let (this, host) = (self.clone(), host.for_request());
@@ -110,7 +110,10 @@ impl Refresher {
         }
         found.pending.retain(|it| *it != stage);
         found.revision += 1;
-        if found.pending.is_empty() && std::mem::take(&mut found.again) {
+        if found.pending == [Stage::Chain] {
+            drop(found);
+            self.complete(Stage::Chain, host);
+        } else if found.pending.is_empty() && std::mem::take(&mut found.again) {
             self.launch(&mut found, host);
         }
     }

@@ -15,7 +15,7 @@ import { chromium } from "playwright-core";
 /** @typedef {{ after: (cleanUp: () => unknown) => void }} Scope */
 
 const { env } = process;
-const REPOSITORY = path.resolve(import.meta.dirname, "../..");
+export const REPOSITORY = path.resolve(import.meta.dirname, "../..");
 const BINARY = env.TOKEN_HARNESS_BINARY ?? path.join(REPOSITORY, "target/debug/token-harness");
 const PEERS = execFileSync(path.join(REPOSITORY, ".ci/peers"), { encoding: "utf8" }).trim();
 /** Generous, since a loaded machine is no failure. */
@@ -23,13 +23,17 @@ const PATIENCE_MS = 120_000;
 
 export const PAGES = ["Dashboard", "Setup", "Results", "Usage", "Insights", "Work", "Ledger"];
 
+/** A real program of `.ci/install`. @param {string} name */
+export function program(name) {
+  return fs.realpathSync(path.join(PEERS, "bin", name));
+}
+
 export class Home {
   /** @param {Scope} scope @param {string[]} [programs] Real programs of `.ci/install` to put on PATH. */
   constructor(scope, programs = []) {
     this.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "th-browser-")));
     for (const folder of ["project", "bin", "tmp"]) fs.mkdirSync(this.path(folder));
-    for (const name of programs)
-      fs.symlinkSync(fs.realpathSync(path.join(PEERS, "bin", name)), this.path(`bin/${name}`));
+    for (const name of programs) fs.symlinkSync(program(name), this.path(`bin/${name}`));
     const PATH = [this.path("bin"), path.dirname(BINARY), "/usr/bin", "/bin"].join(path.delimiter);
     const variables = {
       HOME: this.root,
@@ -57,6 +61,12 @@ export class Home {
   write(relative, content) {
     fs.mkdirSync(path.dirname(this.path(relative)), { recursive: true });
     fs.writeFileSync(this.path(relative), content);
+  }
+
+  /** A shell script that stands in for a program. @param {string} relative @param {string} body */
+  script(relative, body) {
+    this.write(relative, `#!/bin/sh\n${body}\n`);
+    fs.chmodSync(this.path(relative), 0o755);
   }
 
   /** @param {string} relative */

@@ -66,9 +66,9 @@ export function tilde(path) {
   return path.startsWith(machine.home) && /^[/\\]/.test(rest) ? `~${rest}` : path;
 }
 
-/** @param {string} id */
+/** Codex's ids are version 7 UUIDs, whose first 8 digits change only about once a minute. @param {string} id */
 export function shortId(id) {
-  return id.slice(0, 8);
+  return id.slice(0, id.startsWith("-7", 13) ? 13 : 8);
 }
 
 /** A formatter is slow to make, so it is made once, when first used. @param {string} locale @param {Intl.DateTimeFormatOptions} options */

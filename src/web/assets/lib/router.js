@@ -46,13 +46,15 @@ async function contentOf(route) {
       empty("There is no such page", h("a", { href: "/" }, "Go to the Dashboard")),
     ];
   }
+  // A page without a place in the menu needs its parameters, so the way back is its section.
+  const section = routes.find((it) => it.path === `/${route.path.split("/")[1]}`) ?? route;
   return route
     .load()
     .then((page) => page(currentParams()))
     .catch((error) => [
       pageHead(route.title),
       failure(error),
-      h("p", {}, h("a", { href: route.path }, `Back to ${route.title}`)),
+      h("p", {}, h("a", { href: section.path }, `Back to ${section.title}`)),
     ]);
 }
 

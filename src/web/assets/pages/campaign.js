@@ -7,6 +7,7 @@ import { redraw } from "../lib/router.js";
 import { problems, writeButton } from "../parts/change.js";
 import { meter } from "../parts/charts.js";
 import { closeDialog, showDialog } from "../parts/dialog.js";
+import { gateList } from "../parts/gates.js";
 import {
   campaignIntervals,
   PAIRS_NOTE,
@@ -16,7 +17,6 @@ import {
   testedName,
 } from "../parts/paired.js";
 import { backLink, card, command, facts, notice, pageHead, select } from "../parts/ui.js";
-import { gateList } from "./setup/experiments.js";
 
 /** @import { CampaignReport } from "#api" */
 /** @typedef {NonNullable<CampaignReport["next"]>} Due */

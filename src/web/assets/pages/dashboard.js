@@ -6,12 +6,12 @@ import { compact, fromNow, number, percent, price, title, tokens } from "../lib/
 import { isPending } from "../lib/refresh.js";
 import { gauges } from "../parts/allowance.js";
 import { icon } from "../parts/icons.js";
+import { adviceLink } from "../parts/insights.js";
 import { effectStats, testedName } from "../parts/paired.js";
 import { USUAL_PERIOD } from "../parts/period.js";
 import { checkLine, isPresent, pairBadge, pairReason } from "../parts/stack.js";
 import { badge, card, empty, finding, item, later, moreLink, pageHead, stat } from "../parts/ui.js";
 import { dailyChart, daysByAgent, MEASURES, noUsage } from "../parts/usage.js";
-import { adviceLink } from "./insights.js";
 
 /** @import { Dashboard, HistoryReport, NextStep, Readiness, SavingsReport } from "#api" */
 

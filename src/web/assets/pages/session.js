@@ -4,10 +4,10 @@ import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { compact, moment, number, shortId, tilde, title, usd, words } from "../lib/format.js";
 import { area } from "../parts/charts.js";
+import { breakdownCard, carriedCard, wasteCard } from "../parts/insights.js";
 import { figures, table } from "../parts/table.js";
 import { backLink, card, disclosure, empty, pageHead } from "../parts/ui.js";
 import { totalsStats } from "../parts/usage.js";
-import { breakdownCard, carriedCard, wasteCard } from "./insights.js";
 
 /** @import { Point } from "#api" */
 

@@ -2,35 +2,17 @@
 
 import { address } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { title, words } from "../../lib/format.js";
+import { title } from "../../lib/format.js";
 import { navigate } from "../../lib/router.js";
 import { writeButton } from "../../parts/change.js";
 import { showDialog } from "../../parts/dialog.js";
+import { gateList } from "../../parts/gates.js";
 import { campaignAddress, signalBadge, testedName } from "../../parts/paired.js";
 import { isPresent } from "../../parts/stack.js";
-import { badge, card, command, disclosure, finding, item, moreLink } from "../../parts/ui.js";
+import { badge, card, command, disclosure, item, moreLink } from "../../parts/ui.js";
 
-/** @import { CampaignView, Card, Cards, Dashboard, Gates } from "#api" */
+/** @import { CampaignView, Card, Cards, Dashboard } from "#api" */
 /** @typedef {{ candidate: string, harness: string }} Tested */
-
-/** @type {Record<Gates["all"][number]["state"], import("../../parts/ui.js").Tone>} */
-const GATE_TONES = {
-  passed: "good",
-  blocked: "bad",
-  unreviewed: "quiet",
-  "not-applicable": "quiet",
-};
-
-/** @param {string} key @param {Gates} gates */
-export function gateList(key, { passed, applicable, all }) {
-  const lines = all.map((it) =>
-    finding(GATE_TONES[it.state], {
-      message: words(title(it.gate)),
-      remediation: `${words(it.state)}: ${it.reason}`,
-    }),
-  );
-  return disclosure(`gates ${key}`, `${passed} of ${applicable} gates passed`, lines);
-}
 
 /** The running campaign of a tool on an agent, or else a new one under a free id. @param {Tested} tested @param {CampaignView[]} campaigns */
 function evaluationAddress({ candidate, harness }, campaigns) {
