@@ -120,7 +120,7 @@ impl Books {
         found.pop_first().filter(|first| count == 1 || first.as_str() == start).ok_or_else(|| {
             Error::usage(
                 "unknown-session",
-                format!("{count} sessions have an id that starts with `{start}`."),
+                format!("`{start}` must start the id of one session, and matches {count}."),
             )
             .hint("Run `token-harness history --by session --verbose` to list them.")
         })

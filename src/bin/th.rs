@@ -4,8 +4,10 @@ use std::process::{Command, ExitCode};
 
 fn run() -> std::io::Result<ExitCode> {
     let program = format!("token-harness{}", std::env::consts::EXE_SUFFIX);
-    let mut command =
-        Command::new(std::env::current_exe()?.canonicalize()?.with_file_name(program));
+    let own = std::env::current_exe()?;
+    // Windows would answer with a `\\?\` path, which would end up in the hooks that we write.
+    let own = if cfg!(windows) { own } else { own.canonicalize()? };
+    let mut command = Command::new(own.with_file_name(program));
     command.args(std::env::args_os().skip(1));
     #[cfg(unix)]
     return Err(std::os::unix::process::CommandExt::exec(&mut command));

@@ -1,14 +1,17 @@
 //! Flags that several commands share.
 
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use chrono_tz::Tz;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use projections::ids::{Harness, Provider};
 use projections::period::{Moment, Period};
+use projections::usage::Filter;
 use strum::VariantArray;
 
-use crate::error::{Error, Result};
+use crate::books::Books;
+use crate::error::Result;
 use crate::host::Host;
 use crate::stack::Only;
 
@@ -21,6 +24,15 @@ where
 {
     let names = T::VARIANTS.iter().map(|variant| (*variant).into());
     PossibleValuesParser::new(names).try_map(|name| name.to_lowercase().parse())
+}
+
+/// Parses the path of a file to write, so that a slip shows before the work is done.
+pub fn new_file() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match path.parent() {
+        _ if path.is_dir() => Err("that is a directory; give a file's name"),
+        Some(dir) if dir != Path::new("") && !dir.is_dir() => Err("its directory does not exist"),
+        _ => Ok(path),
+    })
 }
 
 #[derive(Debug, Clone, Copy, clap::Args)]
@@ -62,6 +74,26 @@ impl PeriodArgs {
     }
 }
 
+/// Which requests a report on usage covers, beside its period and `--project`.
+#[derive(Debug, Clone, clap::Args)]
+pub struct UsageArgs {
+    /// Only this agent
+    #[arg(long, value_parser = one_of::<Harness>(), ignore_case = true)]
+    harness: Option<Harness>,
+    /// Only this session and its subagents, by its id or the start of it
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+}
+
+impl UsageArgs {
+    pub fn filter(&self, books: &Books, period: Period) -> Result<Filter> {
+        let project = books.host().project.as_deref().map(|dir| books.project_id(dir));
+        let session = self.session.as_deref().map(|start| books.session_named(start));
+        let (project, session) = (project.transpose()?, session.transpose()?);
+        Ok(Filter { period, harness: self.harness, project, session })
+    }
+}
+
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct AuditArgs {
     /// Only this machine's records: an origin, or `local`
@@ -79,12 +111,4 @@ impl AuditArgs {
     pub fn scope(&self) -> crate::ledger::Scope {
         crate::ledger::Scope { machine: self.machine.clone(), as_of: self.as_of }
     }
-}
-
-/// For a command that would otherwise hand over more than `--project` asked for.
-pub fn refuse_project(host: &Host, what: &str) -> Result<()> {
-    let error = || {
-        Error::usage("usage", format!("{what} covers all projects.")).hint("Leave out --project.")
-    };
-    host.project.as_ref().map_or(Ok(()), |_| Err(error()))
 }

@@ -5,7 +5,7 @@ use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{Command, Output, Render};
+use super::{Command, Output, Project, Render};
 use crate::envelope::Envelope;
 use crate::error::{Error, Result};
 use crate::host::Host;
@@ -14,14 +14,17 @@ use crate::host::Host;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::VariantArray)]
 pub enum Group {
     Everyday,
-    #[strum(to_string = "Set up")]
+    #[strum(to_string = "Set up optimizers, and undo that")]
     Setup,
-    #[strum(to_string = "Tune")]
+    #[strum(to_string = "Tune an agent")]
     Advice,
+    #[strum(to_string = "Test a tool on whole tasks")]
     Compare,
+    #[strum(to_string = "Keep an agent's work verifiable")]
     Work,
+    #[strum(to_string = "Audit and share")]
     Evidence,
-    /// Commands that programs call.
+    #[strum(to_string = "For shells and agents")]
     Plumbing,
 }
 
@@ -31,6 +34,7 @@ pub struct Entry {
     pub group: Group,
     pub example: &'static str,
     pub read_only: bool,
+    pub project: Project,
     pub hook: bool,
     pub flags: fn(clap::Command) -> clap::Command,
     pub run: fn(&ArgMatches, &Host, Output) -> Result<Box<dyn Finished>>,
@@ -45,6 +49,7 @@ impl Entry {
             group,
             example: C::EXAMPLE,
             read_only: C::READ_ONLY,
+            project: C::PROJECT,
             hook: C::HOOK,
             flags: C::augment_args,
             run: |matches, host, output| {
@@ -54,6 +59,11 @@ impl Entry {
             },
             schema: SchemaGenerator::into_root_schema_for::<Envelope<C::Report>>,
         }
+    }
+
+    /// Whether `name` is this command, or a family that holds it.
+    pub fn is_under(&self, name: &str) -> bool {
+        self.name.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
     }
 }
 

@@ -5,10 +5,13 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Row, Table, presets};
 
+use super::PROGRAM;
+use super::parser::Line;
 use crate::error::{Diagnostic, Severity};
 use crate::host::Host;
 use crate::wording::format::printable;
 
+pub(super) const SAMPLE_LABEL: &str = "Sample data (--demo): none of this is yours.";
 const DEFAULT_WIDTH: usize = 80;
 const BOLD: Style = Style::new().bold();
 
@@ -47,7 +50,6 @@ pub enum Column<'a> {
 
 pub struct Screen {
     text: String,
-    /// Whether all of it is for a program to read.
     only_raw: bool,
     pub host: Host,
     pub width: usize,
@@ -162,20 +164,21 @@ impl Screen {
     /// Ends the report with the one command to run next, given without the program's name.
     pub fn next(&mut self, command: impl AsRef<str>) {
         self.blank();
-        let words: Vec<_> =
-            [""].into_iter().chain(command.as_ref().split(' ')).map(Into::into).collect();
-        let takes_demo = || super::parser::named_in(&words).is_some_and(|entry| entry.read_only);
-        let demo = if self.host.demo && takes_demo() && !words.contains(&"--demo".into()) {
-            " --demo"
-        } else {
-            ""
-        };
-        self.push(BOLD, &printable(&format!("Next: token-harness {}{demo}", command.as_ref())));
+        let line = Line::new(command.as_ref().split(' '));
+        let takes_demo = line.entry().is_some_and(|entry| entry.read_only);
+        let lacks_demo = self.host.demo && takes_demo && !line.rest.contains(&"--demo".into());
+        let demo = if lacks_demo { " --demo" } else { "" };
+        self.push(BOLD, &printable(&format!("Next: {PROGRAM} {}{demo}", command.as_ref())));
     }
 
     /// Output for a program to read, exactly as given.
     pub fn raw(&mut self, text: impl AsRef<str>) {
         self.text += text.as_ref();
+    }
+
+    /// Whether all of it is for a program to read.
+    pub fn is_raw(&self) -> bool {
+        self.only_raw
     }
 
     pub fn print(&self) -> io::Result<()> {
@@ -186,10 +189,7 @@ impl Screen {
         let mut text = self.text.clone();
         if self.host.demo {
             let style = Tone::Warn.style();
-            text.insert_str(
-                0,
-                &format!("{style}Sample data (--demo): none of this is yours.{style:#}\n\n"),
-            );
+            text.insert_str(0, &format!("{style}{SAMPLE_LABEL}{style:#}\n\n"));
         }
         // One write: the stream would otherwise flush at each style that it strips.
         let choice = anstream::AutoStream::choice(&io::stdout());

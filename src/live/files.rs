@@ -25,7 +25,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<(T, Digest)> {
             .path(path)
             .hint("Give what `benchmark-live` wrote, unchanged.")
     };
-    let bytes = std::fs::read(path).map_err(|error| refuse(error.kind().to_string()))?;
+    let bytes = std::fs::read(path).map_err(|error| refuse(error.to_string()))?;
     let value = serde_json::from_slice(&bytes).map_err(|error| refuse(error.to_string()))?;
     Ok((value, Digest::of(bytes)))
 }

@@ -40,7 +40,7 @@ impl Guide {
                 (advice, vec![launch_without(host, candidate, program)])
             }
             (None, Variant::Optimized) => {
-                (format!("Start the agent as usual, with {name} wired."), vec![])
+                (format!("{when} start the agent as usual, with {name} wired."), vec![])
             }
         };
         Some(Self { advice, commands })

@@ -91,6 +91,18 @@ pub fn bar(share: f64, width: usize) -> String {
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
 }
 
+pub fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// Enough of a session's id to tell it from others. Codex's are version 7 UUIDs, whose first 8
+/// digits change only about once a minute.
+pub fn short_session(id: &str) -> String {
+    let is_timed = id.get(13..15) == Some("-7");
+    id.chars().take(if is_timed { 13 } else { 8 }).collect()
+}
+
 /// Text from outside, with whatever could steer a terminal replaced.
 pub fn printable(text: &str) -> String {
     let steers =
@@ -117,6 +129,12 @@ mod tests {
             .map(|value: i64| compact(value));
         assert_eq!(shown, ["9,999", "10.0k", "999k", "1.00M", "-1.23M", "100M"]);
         assert_eq!([0.0, 0.004, 1234.499].map(usd), ["$0.00", "<$0.01", "$1,234.50"]);
+    }
+
+    #[test]
+    fn sessions_of_one_minute_stay_apart() {
+        let ids = ["01a2d661-d50d-7e22-ba1e-2a18e7ef6d9c", "425090c9-a730-4122-b71e-108ea1fcf18e"];
+        assert_eq!(ids.map(short_session), ["01a2d661-d50d", "425090c9"]);
     }
 
     #[test]

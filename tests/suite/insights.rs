@@ -347,6 +347,8 @@ fn insights_as_text() {
 
     Advice
       Nothing here is large enough to act on.
+
+    Next: token-harness savings
     --- exit 0
     ");
     assert_eq!(home.run(&["insights", "--session", "nothing"]).code, 2);

@@ -5,7 +5,10 @@ mod app;
 mod budget;
 mod bundle;
 mod clients;
+mod command_line;
 mod context;
+#[cfg(unix)]
+mod docs;
 mod handoff;
 mod import;
 mod insights;

@@ -24,7 +24,7 @@ fn advice_is_ranked_and_carries_its_evidence() {
     For a hard task, under the balanced profile:
 
     Codex
-      Allowance   wait for the reset (the five-hour window is used up)
+      Budget      wait for the reset (the five-hour window is used up)
       Context     low pressure
       Effort now  low (the agent's default)
       Advised     medium

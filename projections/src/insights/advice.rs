@@ -112,7 +112,8 @@ pub(super) fn advise(insights: &Insights) -> Vec<Advice> {
             MissCause::Compaction => "End long sessions before they are compacted",
             MissCause::Unknown => "Find out what breaks the prompt cache",
         };
-        let evidence = format!("Cache misses: {}, the worst from {}", misses.count, worst.cause);
+        let evidence =
+            format!("Cache misses: {} (likely cause of the worst: {})", misses.count, worst.cause);
         advice("cache-misses", title, evidence, look_at(&worst.session), misses.cost.percent)
     }));
     fixes.extend(rereads.worst.first().map(|worst| {

@@ -50,7 +50,7 @@ pub struct Show {
     harness: Option<Harness>,
     #[command(flatten)]
     allowance: AllowanceArgs,
-    /// Keep the view up to date until Ctrl-C
+    /// Keep the view up to date until Ctrl+C
     #[arg(long, conflicts_with = "fail_above")]
     watch: bool,
     /// Exit 3 if a window is used beyond this, and 10 if one has no live reading
@@ -113,7 +113,7 @@ impl Show {
         budget::report(host, self.harness, self.allowance.reserve, reach)
     }
 
-    /// Draws in place and changes no terminal mode, so Ctrl-C leaves nothing to restore.
+    /// Draws in place and changes no terminal mode, so Ctrl+C leaves nothing to restore.
     fn watch(&self, host: &Host, output: Output) -> Result<BudgetReport> {
         if output.json || !std::io::stdout().is_terminal() {
             return Err(Error::usage("no-terminal", "--watch needs a terminal, and no --json.")
@@ -129,7 +129,7 @@ impl Show {
             harnesses(&mut screen, &budget);
             screen.blank();
             let clock = budget.generated_at.with_timezone(&host.timezone()).format("%H:%M:%S");
-            screen.note(format!("As of {clock}. Ctrl-C ends this view."));
+            screen.note(format!("As of {clock}. Ctrl+C ends this view."));
             anstream::stdout().write_all(CLEAR_SCREEN.as_bytes())?;
             screen.print()?;
             std::thread::sleep(REDRAW_EVERY);

@@ -1,9 +1,10 @@
-//! `doctor`, and the text of checks.
+//! `doctor`.
 
-use projections::stack::{Check, Level, Role, StackView, Tool, VersionState};
+use projections::stack::{Check, Role, StackView, Tool, VersionState};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::checks;
 use crate::cli::args::OnlyArgs;
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
@@ -68,20 +69,24 @@ impl Render for Diagnosis {
         let remarks: Vec<_> = self.stack.check.checks.iter().filter(is_remark).collect();
         if !remarks.is_empty() {
             screen.heading("Workflow");
-            remarks.into_iter().for_each(|remark| check(screen, remark));
+            remarks.into_iter().for_each(|remark| checks::line(screen, remark));
         }
-        if self.problems.is_empty() {
+        let mut agents = self.stack.check.tools.iter().filter(|tool| tool.role == Role::Harness);
+        if self.problems.is_empty() && agents.all(|agent| agent.path.is_none()) {
+            screen.blank();
+            screen.line("No agent is on PATH. Install one with its command above.");
+        } else if self.problems.is_empty() {
             screen.blank();
             screen.toned(Tone::Good, "No problems found.");
         } else {
             screen.heading("Problems");
-            self.problems.iter().for_each(|problem| check(screen, problem));
+            self.problems.iter().for_each(|problem| checks::line(screen, problem));
         }
-        screen.next(next(&self.stack, "verify"));
+        screen.next(checks::next(&self.stack, "verify"));
     }
 
     fn exit(&self) -> Exit {
-        exit(&self.stack)
+        checks::exit(&self.stack)
     }
 }
 
@@ -106,42 +111,5 @@ impl Diagnosis {
             tool.state.to_string(),
             details.into_iter().flatten().collect::<Vec<_>>().join("; "),
         ]
-    }
-}
-
-pub(super) fn check(screen: &mut Screen, check: &Check) {
-    let tone = match check.status {
-        Level::Fail => Tone::Bad,
-        Level::Warn => Tone::Warn,
-        Level::Pass => Tone::Good,
-        _ => Tone::Plain,
-    };
-    screen.toned(tone, format!("  {}: {}", check.status, check.message));
-    if let Some(path) = check.path.as_ref().filter(|_| check.is_problem() || screen.verbose) {
-        screen.note(format!("    file: {}", screen.host.tilde(path)));
-    }
-    if let Some(fix) = &check.remediation {
-        screen.line(format!("    {}: {fix}", if check.is_problem() { "fix" } else { "hint" }));
-    }
-}
-
-pub(super) fn exit(stack: &StackView) -> Exit {
-    if stack.check.has_failure() { Exit::Problems } else { Exit::Ok }
-}
-
-/// The command that mends or completes the stack, else `otherwise`.
-pub(super) fn next(stack: &StackView, otherwise: &'static str) -> &'static str {
-    let all = stack.check.checks.iter().chain(stack.check.pairs.iter().flat_map(|it| &it.checks));
-    let has = |codes: &[&str]| all.clone().any(|check| codes.contains(&check.code.as_str()));
-    if has(&["transaction-interrupted"]) {
-        "rollback"
-    } else if has(&["not-wired", "rule-defeated", "owned-modified", "owned-missing"]) {
-        "plan"
-    } else if has(&["provider-too-old"]) {
-        "update"
-    } else if stack.fingerprint.0.is_empty() {
-        "history"
-    } else {
-        otherwise
     }
 }

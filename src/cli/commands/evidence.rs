@@ -1,9 +1,35 @@
-//! Text that `history` and `savings` share.
+//! Where the figures of `history`, `savings` and `insights` come from, or why there are none.
 
 use projections::explain::Explanation;
+use projections::period::Period;
+use projections::usage::Filter;
 
 use crate::cli::screen::{Column, Screen};
 use crate::wording::format::{count, number};
+
+pub fn is_narrowed(filter: &Filter) -> bool {
+    filter.period != Period::ALL || filter.harness.is_some() || filter.project.is_some()
+}
+
+/// The whole screen of a `command` that found no request.
+pub fn no_usage(
+    screen: &mut Screen,
+    command: &str,
+    covered: &str,
+    is_narrowed: bool,
+    places: &[String],
+) {
+    if is_narrowed {
+        let project =
+            screen.host.project.as_ref().map(|dir| format!(", in {}", screen.host.tilde(dir)));
+        screen.line(format!("No usage matches ({covered}{}).", project.unwrap_or_default()));
+        return screen.next(command);
+    }
+    screen.line(format!("No usage found ({covered}). Looked in:"));
+    searched(screen, places);
+    screen.line("Run Claude Code or Codex once, or set CLAUDE_CONFIG_DIR or CODEX_HOME if they keep their logs elsewhere.");
+    screen.next(format!("{command} --demo"));
+}
 
 pub fn searched(screen: &mut Screen, places: &[String]) {
     for place in places {

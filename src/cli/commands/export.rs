@@ -8,9 +8,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::books::Books;
-use crate::cli::args::refuse_project;
+use crate::cli::args::new_file;
 use crate::cli::screen::Screen;
-use crate::cli::{Command, Output, Render, spreadsheet};
+use crate::cli::spreadsheet::{self, Sheet};
+use crate::cli::{Command, Output, Project, Render};
 use crate::error::{Diagnostic, Error, Result};
 use crate::host::Host;
 use crate::import;
@@ -33,15 +34,17 @@ enum Format {
 /// One row per request or reduction, for a warehouse or spreadsheet
 #[derive(clap::Args)]
 pub struct Args {
+    /// What each row is
     #[arg(ignore_case = true)]
     table: Table,
+    /// How rows are written
     #[arg(long, default_value = "jsonl", ignore_case = true)]
     format: Format,
     /// Only the rows that changed after this event
     #[arg(long, value_name = "SEQ")]
     after: Option<Seq>,
     /// Write to this file instead of stdout
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = new_file())]
     out: Option<PathBuf>,
     /// Give projects and branches by name, not by salted id
     #[arg(long)]
@@ -62,13 +65,13 @@ impl Command for Args {
     type Report = Exported;
     const EXAMPLE: &'static str = "export usage --format csv --out usage.csv";
     const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, output: Output) -> Result<Exported> {
         if output.json && self.out.is_none() {
             let error = Error::usage("usage", "With --json the rows need a file of their own.");
             return Err(error.hint("Add --out FILE, or leave out --json."));
         }
-        refuse_project(host, "An export")?;
         let books = Books::open(host)?;
         books.import(&import::progress())?;
         let write = |to: &mut dyn Write| match self.table {
@@ -84,23 +87,35 @@ impl Command for Args {
     }
 }
 
+/// A row of `--demo`, which says so as a [`Sheet`]'s does.
+#[derive(Serialize)]
+struct Sample<'a, R> {
+    #[serde(flatten)]
+    row: &'a R,
+    sample: bool,
+}
+
 impl Args {
     fn write<R: Row>(&self, books: &Books, to: &mut dyn Write) -> Result<(u64, Seq)> {
         let mut request =
             Request { after: self.after, include_names: self.include_names, escape: None };
         let (mut to, mut rows) = (BufWriter::with_capacity(1 << 16, to), 0);
+        let is_sample = books.host().demo;
         let last_seq = if self.format == Format::Csv {
             request.escape = Some(spreadsheet::text);
-            let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(&mut to);
-            writer.write_record(R::COLUMNS)?;
-            flat::export(books, &request, |row: &R| {
+            let mut sheet = Sheet::new(&mut to, R::COLUMNS, is_sample)?;
+            let last_seq = flat::export(books, &request, |row: &R| {
                 rows += 1;
-                Ok(writer.serialize(row)?)
-            })?
+                sheet.row(row)
+            })?;
+            sheet.finish().map(|()| last_seq)?
         } else {
             flat::export(books, &request, |row: &R| {
                 rows += 1;
-                serde_json::to_writer(&mut to, row)?;
+                match is_sample {
+                    true => serde_json::to_writer(&mut to, &Sample { row, sample: true })?,
+                    false => serde_json::to_writer(&mut to, row)?,
+                }
                 Ok(writeln!(to)?)
             })?
         };

@@ -1,8 +1,5 @@
 //! `history`.
 
-use projections::ids::Harness;
-use projections::period::Period;
-use projections::usage::Filter;
 use projections::usage::history::{By, Figures, History, Row};
 use projections::usage::trend::{Direction, Trend};
 use schemars::JsonSchema;
@@ -10,14 +7,17 @@ use serde::Serialize;
 
 use super::evidence;
 use crate::books::Books;
-use crate::cli::args::{AuditArgs, PeriodArgs, one_of};
+use crate::cli::args::{AuditArgs, PeriodArgs, UsageArgs, one_of};
 use crate::cli::screen::{Column, Screen};
-use crate::cli::{Command, Output, Render, spreadsheet};
+use crate::cli::spreadsheet::{self, Sheet};
+use crate::cli::{Command, Output, Project, Render};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::import;
 use crate::report::history::{HistoryReport, Request, report};
-use crate::wording::format::{bar, compact, count, number, period, price};
+use crate::wording::format::{
+    bar, capitalized, compact, count, number, period, price, short_session,
+};
 
 /// The rows that a screen shows unless it is verbose.
 const SHOWN: usize = 31;
@@ -32,12 +32,8 @@ pub struct Args {
     by: By,
     #[command(flatten)]
     period: PeriodArgs,
-    /// Only this agent
-    #[arg(long, value_parser = one_of::<Harness>(), ignore_case = true)]
-    harness: Option<Harness>,
-    /// Only this session and its subagents, by its id or the start of it
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
+    #[command(flatten)]
+    usage: UsageArgs,
     /// Print the rows as CSV
     #[arg(long, conflicts_with = "explain")]
     csv: bool,
@@ -51,12 +47,15 @@ pub struct Shown {
     report: HistoryReport,
     #[serde(skip)]
     csv: Option<String>,
+    #[serde(skip)]
+    narrowed: bool,
 }
 
 impl Command for Args {
     type Report = Shown;
     const EXAMPLE: &'static str = "history --by project --since 30d";
     const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::FILTER;
 
     fn run(self, host: &Host, output: Output) -> Result<Shown> {
         if self.csv && output.json {
@@ -68,9 +67,8 @@ impl Command for Args {
         if self.audit.as_of.is_none() {
             books.import_usage(&import::progress())?;
         }
-        let project = host.project.as_deref().map(|dir| books.project_id(dir)).transpose()?;
-        let session = self.session.map(|start| books.session_named(&start)).transpose()?;
-        let filter = Filter { period, harness: self.harness, project, session };
+        let filter = self.usage.filter(&books, period)?;
+        let narrowed = evidence::is_narrowed(&filter);
         let request = Request {
             by: self.by,
             filter,
@@ -79,14 +77,13 @@ impl Command for Args {
             explain: self.audit.explain,
         };
         let report = report(&books, request)?;
-        Ok(Shown { csv: self.csv.then(|| csv(&report.history)).transpose()?, report })
+        let csv = self.csv.then(|| csv(&report.history, host.demo)).transpose()?;
+        Ok(Shown { report, csv, narrowed })
     }
 }
 
-fn csv(history: &History) -> Result<String> {
-    let mut text = Vec::new();
-    let mut writer = csv::Writer::from_writer(&mut text);
-    writer.write_record([
+fn csv(history: &History, is_sample: bool) -> Result<String> {
+    let columns = [
         "key",
         "requests",
         "input",
@@ -95,18 +92,15 @@ fn csv(history: &History) -> Result<String> {
         "output",
         "listPriceUsd",
         "priceComplete",
-    ])?;
+    ];
+    let mut text = Vec::new();
+    let mut sheet = Sheet::new(&mut text, &columns, is_sample)?;
     for Row { key, figures, .. } in &history.rows {
+        let (key, tokens) = (spreadsheet::text(key), figures.tokens.to_array());
         let price = figures.list_price_usd.map(|price| price.to_string());
-        writer.serialize((
-            spreadsheet::text(key),
-            figures.requests,
-            figures.tokens.to_array(),
-            price,
-            figures.price_complete,
-        ))?;
+        sheet.row((key, figures.requests, tokens, price, figures.price_complete))?;
     }
-    drop(writer);
+    sheet.finish()?;
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
@@ -117,15 +111,14 @@ impl Render for Shown {
             return screen.raw(csv);
         }
         if history.rows.is_empty() {
-            screen.line(format!("No usage found ({}). Looked in:", covered(history)));
-            evidence::searched(screen, searched);
-            screen.line("Run Claude Code or Codex once, or set CLAUDE_CONFIG_DIR or CODEX_HOME if they keep their logs elsewhere.");
             evidence::skipped(screen, history.skipped_lines);
-            return screen.next(if history.period == Period::ALL {
-                "history --demo"
-            } else {
-                "history"
-            });
+            return evidence::no_usage(
+                screen,
+                "history",
+                &covered(history),
+                self.narrowed,
+                searched,
+            );
         }
         render(screen, history);
         screen.line(trend_line(trend));
@@ -173,8 +166,7 @@ pub fn table(screen: &mut Screen, history: &History) {
     let lines = rows.iter().zip(labels).map(|(row, label)| {
         cells(label, &row.figures, bar(size(&row.figures) / largest, bar_width))
     });
-    let title = history.by.to_string();
-    let title = title[..1].to_uppercase() + &title[1..];
+    let title = capitalized(&history.by.to_string());
     let figures = ["Requests", "Input", "Cached", "Written", "Output", "Price"].map(Column::Figure);
     let columns = [&[Column::Text(&title)], &figures[..], &[Column::Fixed("")]].concat();
     screen
@@ -199,7 +191,8 @@ fn label(screen: &Screen, by: By, row: &Row, room: usize) -> String {
                 .as_deref()
                 .and_then(|path| path.rsplit(['/', '\\']).next())
                 .unwrap_or_default();
-            format!("{:.8} {:.width$}", row.key, project, width = room - 9)
+            let id = short_session(&row.key);
+            format!("{id} {project:.width$}", width = room.saturating_sub(id.len() + 1))
         }
         None if length > room => {
             format!("…{}", full.chars().skip(length + 1 - room).collect::<String>())

@@ -1,21 +1,19 @@
 //! `insights`.
 
 use chrono_tz::Tz;
-use projections::ids::Harness;
 use projections::insights::{Cost, Insights, Point, ToolRow};
-use projections::usage::Filter;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::evidence;
 use crate::books::Books;
-use crate::cli::args::{PeriodArgs, one_of};
+use crate::cli::args::{PeriodArgs, UsageArgs};
 use crate::cli::screen::{Column, Screen};
-use crate::cli::{Command, Output, Render};
+use crate::cli::{Command, Output, Project, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::wording::format::{
-    NOT_MEASURED, bar, compact, count, number, percent, period, price, usd,
+    NOT_MEASURED, bar, compact, count, number, percent, period, price, short_session, usd,
 };
 use crate::{import, insights};
 
@@ -28,12 +26,8 @@ const SHOWN_REQUESTS: usize = 24;
 pub struct Args {
     #[command(flatten)]
     period: PeriodArgs,
-    /// Only this agent
-    #[arg(long, value_parser = one_of::<Harness>(), ignore_case = true)]
-    harness: Option<Harness>,
-    /// One session, by its id or the start of it, with its context over time
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
+    #[command(flatten)]
+    usage: UsageArgs,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -44,21 +38,26 @@ pub struct Shown {
     timezone: Tz,
     /// The folders that were searched for logs.
     searched: Vec<String>,
+    #[serde(skip)]
+    narrowed: bool,
 }
 
 impl Command for Args {
     type Report = Shown;
     const EXAMPLE: &'static str = "insights --since 30d";
     const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::FILTER;
 
     fn run(self, host: &Host, _: Output) -> Result<Shown> {
         let ((period, timezone), books) = (self.period.resolve(host)?, Books::open(host)?);
         books.import_tools(&import::progress())?;
-        let project = host.project.as_deref().map(|dir| books.project_id(dir)).transpose()?;
-        let session = self.session.map(|start| books.session_named(&start)).transpose()?;
-        let insights =
-            insights::report(&books, &Filter { period, harness: self.harness, project, session })?;
-        Ok(Shown { insights, timezone, searched: import::usage::searched(host) })
+        let filter = self.usage.filter(&books, period)?;
+        Ok(Shown {
+            insights: insights::report(&books, &filter)?,
+            timezone,
+            searched: import::usage::searched(host),
+            narrowed: evidence::is_narrowed(&filter),
+        })
     }
 }
 
@@ -70,9 +69,7 @@ impl Render for Shown {
     fn render(&self, screen: &mut Screen) {
         let (it, covered) = (&self.insights, period(self.insights.period, self.timezone));
         if it.totals.requests == 0 {
-            screen.line(format!("No usage found ({covered}). Looked in:"));
-            evidence::searched(screen, &self.searched);
-            return screen.next("insights --demo");
+            return evidence::no_usage(screen, "insights", &covered, self.narrowed, &self.searched);
         }
         screen.heading(format!("Where the tokens went, {covered}"));
         let totals = (
@@ -109,10 +106,10 @@ impl Render for Shown {
             screen.note(format!("     {}", advice.evidence));
             screen.note(format!("     token-harness {}", advice.command));
         }
-        match it.advice.first() {
-            Some(first) => screen.next(&first.command),
-            None => screen.line("  Nothing here is large enough to act on."),
+        if it.advice.is_empty() {
+            screen.line("  Nothing here is large enough to act on.");
         }
+        screen.next(it.advice.first().map_or("savings", |first| &first.command));
     }
 }
 
@@ -209,7 +206,8 @@ fn waste(screen: &mut Screen, it: &Insights, zone: Tz) {
                 .as_ref()
                 .and_then(|session| session.project.as_ref())
                 .map(|dir| screen.host.tilde(dir));
-            vec![format!("  {:.8}  {}", row.key, project.unwrap_or_default()), price(&row.figures)]
+            let id = short_session(&row.key);
+            vec![format!("  {id}  {}", project.unwrap_or_default()), price(&row.figures)]
         });
         rows.extend([vec!["Costliest sessions".to_owned()]].into_iter().chain(sessions));
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::cli::args::PeriodArgs;
 use crate::cli::screen::{Column, Screen, Tone};
-use crate::cli::{Command, Output, Render};
+use crate::cli::{Command, Output, Project, Render};
 use crate::error::{Diagnostic, Error, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
@@ -63,6 +63,7 @@ impl Command for List {
     type Report = Page;
     const EXAMPLE: &'static str = "log --kind usage --since 7d";
     const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, _: Output) -> Result<Page> {
         let ((period, zone), ledger) = (self.period.resolve(host)?, Ledger::open(host)?);
@@ -118,6 +119,7 @@ impl Render for Page {
 /// Print one event in full
 #[derive(clap::Args)]
 pub struct Show {
+    /// Its number, as `log` lists it
     seq: Seq,
     #[command(flatten)]
     chain: Chain,
@@ -127,6 +129,7 @@ impl Command for Show {
     type Report = Shown;
     const EXAMPLE: &'static str = "log show 1";
     const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, _: Output) -> Result<Shown> {
         let ledger = Ledger::open(host)?;
@@ -167,6 +170,7 @@ impl Command for Export {
     type Report = Streamed;
     const EXAMPLE: &'static str = "log export > events.jsonl";
     const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, output: Output) -> Result<Streamed> {
         if output.json {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::books::Books;
 use crate::cli::screen::{Screen, Tone};
-use crate::cli::{Command, Output, Render};
+use crate::cli::{Command, Output, Project, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
@@ -29,6 +29,7 @@ impl Command for Verify {
     type Report = Verification;
     const EXAMPLE: &'static str = "log verify --checkpoint checkpoint.json";
     const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, _: Output) -> Result<Verification> {
         let checkpoint = self.checkpoint.as_deref().map(Checkpoint::load).transpose()?;
@@ -88,6 +89,7 @@ impl Command for Rebuild {
     type Report = Rebuilt;
     const EXAMPLE: &'static str = "log rebuild";
     const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, _: Output) -> Result<Rebuilt> {
         let books = Books::open(host)?;
@@ -105,7 +107,7 @@ impl Render for Rebuilt {
 /// Set a damaged ledger aside and continue from its last sound event
 #[derive(clap::Args)]
 pub struct Recover {
-    /// Do it; without this, only say what would happen
+    /// Approve the change; without this, it is only shown
     #[arg(long)]
     yes: bool,
 }
@@ -113,6 +115,7 @@ pub struct Recover {
 impl Command for Recover {
     type Report = Recovery;
     const EXAMPLE: &'static str = "log recover --yes";
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, _: Output) -> Result<Recovery> {
         recover::recover(host, self.yes)
@@ -158,6 +161,7 @@ impl Command for Sign {
     type Report = Checkpoint;
     const EXAMPLE: &'static str = "log checkpoint > checkpoint.json";
     const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, _: Output) -> Result<Checkpoint> {
         Ledger::open(host)?.checkpoint()
@@ -173,7 +177,7 @@ impl Render for Checkpoint {
 /// Give a copied state directory a chain and key of its own
 #[derive(clap::Args)]
 pub struct NewOrigin {
-    /// Do it; without this, only say what would happen
+    /// Approve the change; without this, it is only shown
     #[arg(long)]
     yes: bool,
 }
@@ -188,6 +192,7 @@ pub struct Renamed {
 impl Command for NewOrigin {
     type Report = Renamed;
     const EXAMPLE: &'static str = "log new-origin --yes";
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, _: Output) -> Result<Renamed> {
         let ledger = Ledger::open(host)?;

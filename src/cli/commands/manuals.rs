@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::cli::screen::Screen;
-use crate::cli::{Command, Output, Render, parser};
+use crate::cli::{Command, Output, PROGRAM, Project, Render, parser};
 use crate::error::Result;
 use crate::host::Host;
 
@@ -36,6 +36,7 @@ impl Render for Generated {
 /// Print a shell's completion script
 #[derive(clap::Args)]
 pub struct Completions {
+    /// The shell that will load it
     #[arg(ignore_case = true)]
     shell: Shell,
     /// Complete `th` instead of `token-harness`
@@ -47,9 +48,10 @@ impl Command for Completions {
     type Report = Generated;
     const EXAMPLE: &'static str =
         "completions bash > ~/.local/share/bash-completion/completions/token-harness";
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, _: &Host, _: Output) -> Result<Generated> {
-        let (mut script, name) = (Vec::new(), if self.short { "th" } else { parser::PROGRAM });
+        let (mut script, name) = (Vec::new(), if self.short { "th" } else { PROGRAM });
         clap_complete::generate(self.shell, &mut parser::root(None).name(name), name, &mut script);
         Ok(Generated::text(&script))
     }
@@ -66,6 +68,7 @@ pub struct Man {
 impl Command for Man {
     type Report = Generated;
     const EXAMPLE: &'static str = "man --out ~/.local/share/man/man1";
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, _: &Host, _: Output) -> Result<Generated> {
         let Some(directory) = self.out else {

@@ -6,6 +6,7 @@ mod apply;
 mod benchmark;
 mod budget;
 mod bundle;
+mod checks;
 mod context;
 mod doctor;
 mod evidence;
@@ -17,16 +18,19 @@ mod live;
 mod log;
 mod log_upkeep;
 mod manuals;
+mod mcp;
 mod optimize;
 mod plan;
 mod savings;
 mod schedule;
 mod schema;
+mod stack_review;
 mod status;
 mod statusline;
 mod sync;
 mod transfer;
 mod ui;
+mod undo;
 mod update;
 mod verify;
 mod work;
@@ -34,20 +38,43 @@ mod work;
 /// What the bare program runs.
 pub const DEFAULT: &str = "ui";
 
-/// A name with spaces is a subcommand.
+/// In the order of `--help`. A name with spaces is a subcommand.
 #[rustfmt::skip]
 pub const COMMANDS: &[Entry] = &[
     Entry::of::<ui::Args>("ui", Group::Everyday),
     Entry::of::<doctor::Doctor>("doctor", Group::Everyday),
     Entry::of::<status::Status>("status", Group::Everyday),
+    Entry::of::<savings::Args>("savings", Group::Everyday),
+    Entry::of::<history::Args>("history", Group::Everyday),
+    Entry::of::<insights::Args>("insights", Group::Everyday),
+    Entry::of::<budget::Show>("budget", Group::Everyday),
+
     Entry::of::<plan::Plan>("plan", Group::Setup),
     Entry::of::<apply::Apply>("apply", Group::Setup),
     Entry::of::<verify::Verify>("verify", Group::Setup),
-    Entry::of::<verify::StackReview>("stack-review", Group::Setup),
+    Entry::of::<stack_review::StackReview>("stack-review", Group::Setup),
     Entry::of::<update::Update>("update", Group::Setup),
-    Entry::of::<apply::Rollback>("rollback", Group::Setup),
-    Entry::of::<apply::Uninstall>("uninstall", Group::Setup),
-    Entry::of::<apply::SyncLater>("sync-later", Group::Plumbing),
+    Entry::of::<undo::Rollback>("rollback", Group::Setup),
+    Entry::of::<undo::Uninstall>("uninstall", Group::Setup),
+
+    Entry::of::<optimize::Advise>("optimize", Group::Advice),
+    Entry::of::<context::Show>("context", Group::Advice),
+    Entry::of::<mcp::Mcp>("mcp", Group::Advice),
+    Entry::of::<schedule::Advise>("schedule", Group::Advice),
+
+    Entry::of::<benchmark::candidates::List>("candidates", Group::Compare),
+    Entry::of::<benchmark::matrix::Show>("benchmark-matrix", Group::Compare),
+    Entry::of::<benchmark::capture::Start>("benchmark-start", Group::Compare),
+    Entry::of::<benchmark::capture::Finish>("benchmark-finish", Group::Compare),
+    Entry::of::<benchmark::pair::Show>("benchmark", Group::Compare),
+    Entry::of::<transfer::Judge>("transfer", Group::Compare),
+    Entry::of::<transfer::Record>("transfer-record", Group::Compare),
+    Entry::of::<live::run::Args>("benchmark-live run", Group::Compare),
+    Entry::of::<live::report::Args>("benchmark-live report", Group::Compare),
+    Entry::of::<live::cost::Cost>("benchmark-live cost", Group::Compare),
+    Entry::of::<live::freeze::Freeze>("benchmark-live freeze", Group::Compare),
+    Entry::of::<live::overhead::Overhead>("benchmark-live overhead", Group::Compare),
+
     Entry::of::<work::project::Init>("init", Group::Work),
     Entry::of::<work::project::Ready>("up", Group::Work),
     Entry::of::<work::project::Get>("config get", Group::Work),
@@ -98,50 +125,33 @@ pub const COMMANDS: &[Entry] = &[
     Entry::of::<work::session::New>("session new", Group::Work),
     Entry::of::<work::session::Close>("session close", Group::Work),
     Entry::of::<work::hook::Guard>("guard", Group::Work),
-    Entry::of::<work::hook::Hook>("hook", Group::Plumbing),
     Entry::of::<handoff::Write>("handoff", Group::Work),
-    Entry::of::<savings::Args>("savings", Group::Everyday),
-    Entry::of::<history::Args>("history", Group::Everyday),
-    Entry::of::<insights::Args>("insights", Group::Everyday),
+
     Entry::of::<savings::Metrics>("metrics", Group::Evidence),
     Entry::of::<sync::Args>("sync", Group::Evidence),
     Entry::of::<log::List>("log", Group::Evidence),
     Entry::of::<log::Show>("log show", Group::Evidence),
     Entry::of::<log_upkeep::Verify>("log verify", Group::Evidence),
     Entry::of::<log::Export>("log export", Group::Evidence),
-    Entry::of::<budget::Show>("budget", Group::Everyday),
-    Entry::of::<optimize::Advise>("optimize", Group::Advice),
-    Entry::of::<context::Show>("context", Group::Advice),
-    Entry::of::<context::Mcp>("mcp", Group::Advice),
-    Entry::of::<schedule::Advise>("schedule", Group::Advice),
-    Entry::of::<benchmark::candidates::List>("candidates", Group::Compare),
-    Entry::of::<benchmark::matrix::Show>("benchmark-matrix", Group::Compare),
-    Entry::of::<benchmark::capture::Start>("benchmark-start", Group::Compare),
-    Entry::of::<benchmark::capture::Finish>("benchmark-finish", Group::Compare),
-    Entry::of::<benchmark::pair::Show>("benchmark", Group::Compare),
-    Entry::of::<transfer::Judge>("transfer", Group::Compare),
-    Entry::of::<transfer::Record>("transfer-record", Group::Compare),
-    Entry::of::<live::run::Args>("benchmark-live run", Group::Compare),
-    Entry::of::<live::report::Args>("benchmark-live report", Group::Compare),
-    Entry::of::<live::Cost>("benchmark-live cost", Group::Compare),
-    Entry::of::<live::Freeze>("benchmark-live freeze", Group::Compare),
-    Entry::of::<live::Overhead>("benchmark-live overhead", Group::Compare),
-    Entry::of::<live::Helper>("live-helper", Group::Plumbing),
-    Entry::of::<statusline::Print>("statusline", Group::Plumbing),
     Entry::of::<log_upkeep::Rebuild>("log rebuild", Group::Evidence),
     Entry::of::<log_upkeep::Sign>("log checkpoint", Group::Evidence),
     Entry::of::<log_upkeep::Recover>("log recover", Group::Evidence),
     Entry::of::<log_upkeep::NewOrigin>("log new-origin", Group::Evidence),
-    Entry::of::<bundle::Export>("bundle export", Group::Evidence),
-    Entry::of::<bundle::Verify>("bundle verify", Group::Evidence),
-    Entry::of::<bundle::Show>("bundle show", Group::Evidence),
-    Entry::of::<bundle::Import>("bundle import", Group::Evidence),
-    Entry::of::<bundle::Forget>("bundle forget", Group::Evidence),
+    Entry::of::<bundle::export::Export>("bundle export", Group::Evidence),
+    Entry::of::<bundle::verify::Verify>("bundle verify", Group::Evidence),
+    Entry::of::<bundle::show::Show>("bundle show", Group::Evidence),
+    Entry::of::<bundle::import::Import>("bundle import", Group::Evidence),
+    Entry::of::<bundle::import::Forget>("bundle forget", Group::Evidence),
     Entry::of::<export::Args>("export", Group::Evidence),
-    Entry::of::<manuals::Completions>("completions", Group::Plumbing),
-    Entry::of::<manuals::Man>("man", Group::Plumbing),
     Entry::of::<schema::List>("schema list", Group::Evidence),
     Entry::of::<schema::Show>("schema show", Group::Evidence),
+
+    Entry::of::<manuals::Completions>("completions", Group::Plumbing),
+    Entry::of::<manuals::Man>("man", Group::Plumbing),
+    Entry::of::<statusline::Print>("statusline", Group::Plumbing),
+    Entry::of::<sync::SyncLater>("sync-later", Group::Plumbing),
+    Entry::of::<work::hook::Hook>("hook", Group::Plumbing),
+    Entry::of::<live::helper::Helper>("live-helper", Group::Plumbing),
 ];
 
 /// The help of each word that only introduces subcommands.

@@ -76,7 +76,7 @@ fn harness(screen: &mut Screen, it: &HarnessAdvice) {
     let is_of_interest = it.capacity.tasks.is_some() || it.capacity.backlog.is_some();
     let capacity = is_of_interest.then(|| ("Capacity", super::schedule::capacity(&it.capacity)));
     let fields = [
-        ("Allowance", state(&it.budget)),
+        ("Budget", state(&it.budget)),
         ("Context", format!("{} pressure", it.context_pressure)),
         ("Effort now", setting(&screen.host, &it.effort)),
         ("Advised", advised),

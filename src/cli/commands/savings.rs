@@ -13,7 +13,7 @@ use super::evidence;
 use crate::books::Books;
 use crate::cli::args::{AuditArgs, PeriodArgs, one_of};
 use crate::cli::screen::{Column, Screen, Tone};
-use crate::cli::{Command, Output, Render};
+use crate::cli::{Command, Output, Project, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::import;
@@ -56,6 +56,7 @@ impl Command for Args {
     type Report = Shown;
     const EXAMPLE: &'static str = "savings --since 7d";
     const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::FILTER;
 
     fn run(self, host: &Host, _: Output) -> Result<Shown> {
         let (period, zone) = self.period.resolve(host)?;
@@ -86,6 +87,7 @@ impl Command for Metrics {
     type Report = Shown;
     const EXAMPLE: &'static str = "metrics --since 30d";
     const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::Recorded("The project [default: the current directory]");
 
     fn run(mut self, host: &Host, output: Output) -> Result<Shown> {
         let period = &mut self.args.period;

@@ -27,7 +27,12 @@ pub struct Advise {
     #[arg(long, value_name = "HARNESS", value_parser = one_of::<Harness>(), ignore_case = true)]
     candidate: Harness,
     /// The kind of work
-    #[arg(long, value_name = "CLASS", required_unless_present = "workload")]
+    #[arg(
+        long,
+        visible_alias = "task",
+        value_name = "CLASS",
+        required_unless_present = "workload"
+    )]
     #[arg(value_parser = one_of::<TaskClass>(), ignore_case = true)]
     task_class: Option<TaskClass>,
     /// How many such tasks are waiting
@@ -129,7 +134,7 @@ impl Schedule {
             return screen.line("  Not installed.");
         }
         let mut fields = vec![
-            ("Allowance".to_owned(), side.budget.to_string()),
+            ("Budget".to_owned(), side.budget.to_string()),
             ("Spendable".to_owned(), points(side.spendable)),
         ];
         for task in self.task_class.into_iter().chain(self.allocation.iter().map(|it| it.task)) {

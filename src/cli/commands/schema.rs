@@ -4,7 +4,7 @@ use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 
 use crate::cli::screen::Screen;
-use crate::cli::{Command, Output, Render, schemas};
+use crate::cli::{Command, Output, Project, Render, schemas};
 use crate::error::{Error, Result};
 use crate::host::Host;
 
@@ -20,7 +20,7 @@ pub struct SchemaList {
 impl Command for List {
     type Report = SchemaList;
     const EXAMPLE: &'static str = "schema list";
-    const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, _: &Host, _: Output) -> Result<SchemaList> {
         Ok(SchemaList { schemas: schemas::all().into_iter().map(|schema| schema.name).collect() })
@@ -49,7 +49,7 @@ pub struct SchemaShown {
 impl Command for Show {
     type Report = SchemaShown;
     const EXAMPLE: &'static str = "schema show reports/history";
-    const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, _: &Host, _: Output) -> Result<SchemaShown> {
         let wanted = self.name.trim_end_matches(".schema.json");

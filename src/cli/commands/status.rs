@@ -1,6 +1,6 @@
 //! `status`.
 
-use super::doctor;
+use super::checks;
 use crate::checkup;
 use crate::cli::args::OnlyArgs;
 use crate::cli::screen::{Column, Screen};
@@ -37,7 +37,7 @@ impl Render for checkup::Status {
             screen.line(format!("  {agent}: shell command > {stages} > model"));
         }
         let modes = self.importers.iter().map(|it| format!("{} {}", it.provider.title(), it.mode));
-        screen.note(format!("  Importers: {}", modes.collect::<Vec<_>>().join(", ")));
+        screen.note(format!("  Their records: {}", modes.collect::<Vec<_>>().join(", ")));
 
         self.task.iter().for_each(|task| super::work::card::active(screen, task));
         if !self.owned.is_empty() {
@@ -55,17 +55,17 @@ impl Render for checkup::Status {
         let problems = self.stack.check.problems();
         if !problems.is_empty() {
             screen.heading(if self.drift.is_empty() { "Warnings" } else { "Drift and problems" });
-            problems.iter().for_each(|problem| doctor::check(screen, problem));
+            problems.iter().for_each(|problem| checks::line(screen, problem));
         }
         let due = !self.stack.reevaluate.is_empty();
         if due {
             screen.heading("A re-evaluation is due");
             self.stack.reevaluate.iter().for_each(|reason| screen.bullet(reason));
         }
-        screen.next(doctor::next(&self.stack, if due { "verify" } else { "savings" }));
+        screen.next(checks::next(&self.stack, if due { "verify" } else { "savings" }));
     }
 
     fn exit(&self) -> Exit {
-        doctor::exit(&self.stack)
+        checks::exit(&self.stack)
     }
 }

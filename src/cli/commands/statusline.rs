@@ -9,7 +9,7 @@ use projections::usage::history::Figures;
 
 use crate::budget::statusline::{self, StatusLine};
 use crate::cli::screen::Screen;
-use crate::cli::{Command, Output, Render};
+use crate::cli::{Command, Output, Project, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::wording::format::{compact, duration, printable, usd};
@@ -30,6 +30,7 @@ impl Command for Print {
     type Report = StatusLine;
     const EXAMPLE: &'static str = "statusline < status.json";
     const HOOK: bool = true;
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, _: Output) -> Result<StatusLine> {
         let (stdin, mut input) = (std::io::stdin(), Vec::new());

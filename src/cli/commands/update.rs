@@ -6,7 +6,7 @@ use projections::stack::UpdateState;
 
 use crate::cli::args::one_of;
 use crate::cli::screen::{Screen, Tone};
-use crate::cli::{Command, Output, Render};
+use crate::cli::{Command, Output, Project, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::stack::update::{self, Updates};
@@ -25,6 +25,7 @@ pub struct Update {
 impl Command for Update {
     type Report = Updates;
     const EXAMPLE: &'static str = "update --provider rtk --yes";
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, _: Output) -> Result<Updates> {
         update::update(host, self.provider, self.yes)

@@ -74,12 +74,12 @@ fn capacity_comes_from_captured_runs() {
     standard            1      4          0
 
     Claude Code
-      Allowance        conserve
+      Budget           conserve
       Spendable        10.0 five-hour and 8.0 weekly points
       A standard task  6.1 five-hour and 1.0 weekly points; quality passed
 
     Codex
-      Allowance        balanced
+      Budget           balanced
       Spendable        40.0 five-hour and 8.0 weekly points
       A standard task  6.1 five-hour and 1.0 weekly points; quality passed
 

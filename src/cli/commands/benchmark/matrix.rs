@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{candidates, capture, sections};
 use crate::cli::args::one_of;
 use crate::cli::screen::{Column, Screen, Tone};
-use crate::cli::{Command, Output, Render};
+use crate::cli::{Command, Output, Project, Render};
 use crate::error::Result;
 use crate::host::Host;
 use crate::paired::first_campaign;
@@ -48,6 +48,7 @@ impl Command for Show {
     const EXAMPLE: &'static str =
         "benchmark-matrix --benchmark-id rtk-trial --candidate rtk --harness claude";
     const READ_ONLY: bool = true;
+    const PROJECT: Project = Project::FILTER;
 
     fn run(self, host: &Host, _: Output) -> Result<Shown> {
         let Self { benchmark_id, candidate, harness, task } = self;

@@ -120,12 +120,10 @@ pub fn detail(screen: &mut Screen, pair: &PairView) {
         screen.toned(Tone::Warn, format!("Discarded: {}.", count(pair.discarded, "capture")));
     }
     if pair.verdict.is_some() {
-        let change = pair.percent_saved.map(|saved| {
-            format!(
-                " Local cost {} {}.",
-                if saved < 0.0 { "rose" } else { "fell" },
-                percent(saved.abs())
-            )
+        let change = pair.percent_saved.map(|saved| match saved {
+            0.0 => " Local cost is the same.".to_owned(),
+            ..0.0 => format!(" Local cost rose {}.", percent(-saved)),
+            _ => format!(" Local cost fell {}.", percent(saved)),
         });
         screen.line(format!(
             "Verdict: {}.{}",

@@ -9,7 +9,7 @@ use projections::live::{ArmKind, Stage, Verdict};
 
 use super::{SYNTHETIC, in_shop};
 use crate::cli::screen::{Column, Screen, Tone};
-use crate::cli::{Command, Output, Render};
+use crate::cli::{Command, Output, Project, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::live::audit::{self, Audit};
@@ -33,6 +33,7 @@ pub struct Args {
 impl Command for Args {
     type Report = Audit;
     const EXAMPLE: &'static str = "benchmark-live report my-campaign";
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, _: Output) -> Result<Audit> {
         in_shop(host, |shop| audit::audit(shop, &audit::open(shop, &self.dir, self.yes)?))

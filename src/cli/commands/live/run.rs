@@ -9,7 +9,7 @@ use projections::live::{ArmName, ReadMode, TaskName};
 use super::{SYNTHETIC, name, report};
 use crate::cli::args::one_of;
 use crate::cli::screen::{Column, Screen, Tone};
-use crate::cli::{Command, Output, Render};
+use crate::cli::{Command, Output, Project, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::live::campaign::{self, Outcome, Pause, Request};
@@ -85,6 +85,7 @@ pub struct Args {
 impl Command for Args {
     type Report = Outcome;
     const EXAMPLE: &'static str = "benchmark-live run --harness claude --arms rtk";
+    const PROJECT: Project = Project::Refused;
 
     fn run(self, host: &Host, output: Output) -> Result<Outcome> {
         let absolute = |path: Option<PathBuf>| path.map(|path| host.cwd.join(path));
