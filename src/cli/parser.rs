@@ -142,7 +142,9 @@ fn common_flags(entry: &Entry) -> impl Iterator<Item = Arg> {
         let flag = Arg::new("project").long("project").help(help).value_name("DIR");
         flag.value_parser(value_parser!(PathBuf))
     });
-    let demo = switch("demo", "Run on a built-in sample instead of your data");
+    // A real project's files would pass for the sample's.
+    let demo = switch("demo", "Run on a built-in sample instead of your data")
+        .conflicts_with_all(project.iter().map(Arg::get_id));
     let flags = [
         Some(switch("json", "Print one JSON document")),
         Some(switch("verbose", "Show the evidence behind the summary").short('v')),

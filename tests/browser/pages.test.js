@@ -121,6 +121,22 @@ test("usage equals the command's, and Back, reload, sorting and the keyboard wor
   assert.deepEqual(faults, []);
 });
 
+test("the chain's check covers what the refresh appended", async (t) => {
+  const home = new Home(t);
+  const { page } = await open(browser, (await home.serve()).url);
+  await visit(page, "Ledger");
+  const { events } = home.data("log", "verify");
+  assert.ok(events > 0);
+  await assertShows(page, "#page .notice", `intact: ${events} events`);
+});
+
+test("an unknown evaluation leads back to Setup", async (t) => {
+  const { page } = await open(browser, (await new Home(t).serve()).url);
+  await page.goto(new URL("/setup/evaluation?id=gone", page.url()).href);
+  await click(page, "Back to Setup");
+  await assertShows(page, "h1", "Setup");
+});
+
 test("the ledger filters and pages", async (t) => {
   const { page } = await open(browser, (await new Home(t).serve("--demo")).url);
   await visit(page, "Ledger");

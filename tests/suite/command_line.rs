@@ -31,6 +31,16 @@ fn every_command_and_flag_is_described() {
 }
 
 #[test]
+fn the_help_fits_a_screen() {
+    let help = Home::new().run(&["--help"]).stdout;
+    assert!(help.lines().count() <= 32, "{help}");
+    let words: Vec<_> = help.split([' ', ',', '\n']).collect();
+    for command in COMMANDS {
+        assert!(words.iter().any(|word| command.is_under(word)), "{}", command.name);
+    }
+}
+
+#[test]
 fn mistakes_say_what_to_type() {
     let home = Home::new();
     let answers = [
@@ -167,13 +177,15 @@ fn common_flags_may_stand_anywhere() {
 #[test]
 fn the_samples_rows_say_that_they_are_a_sample() {
     let home = Home::new();
-    for line in ["history --csv --demo", "export reductions --format csv --demo"] {
+    for line in ["history --csv --demo", "export reductions --csv --demo"] {
         let ran = home.run(&line.split(' ').collect::<Vec<_>>());
         let (heading, rows) = ran.stdout.split_once('\n').unwrap();
         assert!(heading.ends_with(",sample") && !rows.is_empty(), "{ran}");
         assert!(rows.lines().all(|row| row.ends_with(",true")), "{ran}");
         assert!(ran.stderr.starts_with("Sample data"), "{ran}");
     }
+    assert!(home.run(&["export", "usage", "--demo"]).stdout.ends_with(",\"sample\":true}\n"));
+    assert_eq!(home.json(&["task", "list", "--demo", "--project", "."])["exitCode"], 2);
     assert!(!home.run(&["history", "--csv"]).stdout.contains("sample"));
 }
 

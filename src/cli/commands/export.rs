@@ -40,6 +40,9 @@ pub struct Args {
     /// How rows are written
     #[arg(long, default_value = "jsonl", ignore_case = true)]
     format: Format,
+    /// Short for --format csv, as in `history`
+    #[arg(long, conflicts_with = "format")]
+    csv: bool,
     /// Only the rows that changed after this event
     #[arg(long, value_name = "SEQ")]
     after: Option<Seq>,
@@ -101,7 +104,7 @@ impl Args {
             Request { after: self.after, include_names: self.include_names, escape: None };
         let (mut to, mut rows) = (BufWriter::with_capacity(1 << 16, to), 0);
         let is_sample = books.host().demo;
-        let last_seq = if self.format == Format::Csv {
+        let last_seq = if self.csv || self.format == Format::Csv {
             request.escape = Some(spreadsheet::text);
             let mut sheet = Sheet::new(&mut to, R::COLUMNS, is_sample)?;
             let last_seq = flat::export(books, &request, |row: &R| {

@@ -31,7 +31,7 @@ pub struct Write {
     #[arg(long, value_name = "TEXT")]
     unresolved: Vec<String>,
     /// The most that the note may take, in UTF-8 bytes (at least 256)
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_BYTES)]
+    #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_MAX_BYTES)]
     max_bytes: usize,
     /// Keep it in .token-harness/local/handoffs/
     #[arg(long)]

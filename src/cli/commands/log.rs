@@ -42,7 +42,7 @@ pub struct List {
     #[command(flatten)]
     period: PeriodArgs,
     /// How many of the latest matches to list
-    #[arg(long, short = 'n', default_value_t = 30, value_name = "COUNT")]
+    #[arg(long, short = 'n', default_value_t = 30, value_name = "N")]
     limit: u32,
     /// Only events before this one
     #[arg(long, value_name = "SEQ")]

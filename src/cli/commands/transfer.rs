@@ -25,7 +25,7 @@ pub struct Judge {
     #[arg(long, value_name = "FILE")]
     handoff_file: PathBuf,
     /// A larger handoff makes the transfer harmful
-    #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_MAX_BYTES as u64)]
+    #[arg(long, alias = "max-bytes", value_name = "BYTES", default_value_t = DEFAULT_MAX_BYTES as u64)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     max_handoff_bytes: u64,
 }

@@ -23,8 +23,8 @@ use crate::sys::files;
 pub struct Show {
     #[command(flatten)]
     bundle: Received,
-    /// Write one self-contained page instead, to PAGE or else to stdout
-    #[arg(long, value_name = "PAGE", num_args = 0..=1, value_parser = new_file())]
+    /// Write one self-contained page instead, to FILE or else to stdout
+    #[arg(long, value_name = "FILE", num_args = 0..=1, value_parser = new_file())]
     html: Option<Option<PathBuf>>,
 }
 

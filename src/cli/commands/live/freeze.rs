@@ -6,7 +6,7 @@ use projections::live::confirm::PrimaryMeasure;
 use projections::live::{ArmName, CONTROL};
 
 use super::{in_shop, name};
-use crate::cli::args::one_of;
+use crate::cli::args::{new_file, one_of};
 use crate::cli::screen::Screen;
 use crate::cli::{Command, Output, Project, Render};
 use crate::error::Result;
@@ -37,7 +37,7 @@ pub struct Freeze {
     #[arg(long, value_parser = margin, default_value = "0.95")]
     margin: f64,
     /// Where to write the protocol [default: in the state directory]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = new_file())]
     out: Option<PathBuf>,
 }
 
