@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::budget::windows;
+#[cfg(unix)]
 use crate::policy::plan_and_apply;
 use crate::support::{Home, fixture};
 

@@ -1,8 +1,5 @@
 //! `init`, `config` and `up`.
 
-use std::io::{Read, Write};
-use std::net::TcpListener;
-
 use serde_json::{Value, json};
 use token_harness::work::init::skills;
 use token_harness::work::init::stack::Stack;
@@ -163,6 +160,9 @@ fn a_setting_changes_only_through_a_plan() {
 #[cfg(unix)]
 #[test]
 fn up_probes_starts_and_stops() {
+    use std::io::{Read, Write};
+    use std::net::TcpListener;
+
     let home = repository();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (port, started) = (listener.local_addr().unwrap().port(), home.path("started"));

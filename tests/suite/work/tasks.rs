@@ -1,5 +1,3 @@
-use std::time::{Duration, Instant};
-
 use serde_json::json;
 use token_harness::work::Workspace;
 use token_harness::work::tasks::close;
@@ -99,6 +97,8 @@ fn checks_that_cannot_run_are_blocked_or_skipped() {
 #[cfg(unix)]
 #[test]
 fn a_timeout_or_our_own_death_ends_the_whole_process_tree() {
+    use std::time::{Duration, Instant};
+
     fn wait_for(is_over: impl Fn() -> bool) {
         let start = Instant::now();
         while !is_over() {
