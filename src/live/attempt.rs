@@ -75,10 +75,11 @@ impl Attempt<'_> {
             .run_in(scratch.path(), &mut credentials)
             .unwrap_or_else(|error| Ending::Broken { cause: error.to_string() });
         fs_err::remove_dir_all(self.dir.join(PRIVATE))?;
-        write_json(&self.dir.join(ENDING), &ending)?;
-        let kept = copy_tree(scratch.path(), self.dir);
+        // Without an ending no audit judges the workspace, so that comes once the copy is whole.
+        let kept = copy_tree(scratch.path(), self.dir).map_err(Into::into);
+        let kept = kept.and_then(|()| write_json(&self.dir.join(ENDING), &ending));
         strike(self.dir, &credentials)?;
-        Ok(kept?)
+        kept.map(drop)
     }
 
     fn run_in(&self, scratch: &Path, credentials: &mut Vec<String>) -> Result<Ending> {
@@ -189,11 +190,7 @@ impl Attempt<'_> {
             launch.hooks.push(LaunchHook {
                 event: hook.event,
                 matcher: hook.matcher.as_ref().map(|matcher| stage.blanks.fill(matcher)),
-                command: words
-                    .iter()
-                    .map(|word| shell_word(word.as_ref()))
-                    .collect::<Vec<_>>()
-                    .join(" "),
+                command: Vec::from_iter(words.iter().map(|it| shell_word(it.as_ref()))).join(" "),
             });
         }
         for (name, server) in &arm.mcp {

@@ -43,6 +43,8 @@ pub struct Audit {
     /// What is wrong with the campaign as a whole.
     pub problems: Vec<String>,
     pub runs: Vec<Checked>,
+    /// The run of each attempt that an interrupt cut short, and that counts nowhere.
+    pub interrupted: Vec<u32>,
     pub arms: Vec<ArmSummary>,
     pub claim: Option<Claim>,
     pub limits: Vec<&'static str>,
@@ -135,6 +137,7 @@ pub fn audit(shop: &Shop<'_>, store: &Store) -> Result<Audit> {
         passed,
         problems,
         runs: checked,
+        interrupted: store.interrupted()?.iter().map(|run| run.slot.number).collect(),
         arms: summarize(&labels, &runs, design.balanced),
         claim,
         limits: LIMITS.into(),
@@ -176,9 +179,11 @@ fn check(
     let listed: Vec<_> =
         store.results.iter().filter(|it| it.finding.run.slot.number == slot.number).collect();
     let sealed: Vec<_> = match events {
-        Some(events) => (events.iter().filter(|event| event.run.slot.number == slot.number))
-            .map(|event| (event.run.verdict, &event.artifacts))
-            .collect(),
+        Some(events) => {
+            (events.iter().filter(|it| it.run.slot.number == slot.number && !it.interrupted))
+                .map(|event| (event.run.verdict, &event.artifacts))
+                .collect()
+        }
         None => listed.iter().map(|it| (it.finding.run.verdict, &it.artifacts)).collect(),
     };
     let original_verdict = sealed.first().map_or(Verdict::NotRun, |it| it.0);

@@ -1,20 +1,19 @@
 //! Running a schedule, one attempt at a time, and continuing one that was paused.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use indicatif::{HumanCount, ProgressBar, ProgressStyle};
-use projections::live::{Slot, Verdict};
+use projections::live::Verdict;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::attempt::{Attempt, PRIVATE, WIRE_BEHIND};
 use super::audit::{self, Audit};
-use super::files::read_json;
+use super::files::{read_json, strike};
 use super::judge::{Finding, judge};
 use super::plan::{Design, Options, Plan, plan};
 use super::processes::{Family, Interrupt};
+use super::progress::Progress;
 use super::provenance::{Provenance, refuse_drift};
 use super::recorder::Recorder;
 use super::stage::Stage;
@@ -153,23 +152,21 @@ fn try_proxies(shop: &Shop<'_>, plan: &Plan, dir: &Path) -> Result<()> {
     Ok(())
 }
 
-fn spent(store: &Store) -> u64 {
-    let runs = store.results.iter().filter_map(|stored| stored.finding.run.tokens());
-    runs.map(|tokens| tokens.total()).fold(0, u64::saturating_add)
-}
-
 fn work_through(
     shop: &Shop<'_>,
     plan: &Plan,
     store: &mut Store,
     request: &Request,
 ) -> Result<Option<Pause>> {
-    settle_leftovers(store)?;
+    settle_leftovers(shop.host, plan, store)?;
+    let standing = store.results.iter().map(|stored| stored.finding.run.clone());
+    let earlier = standing.chain(store.interrupted()?).filter_map(|run| run.tokens());
+    let mut spent = earlier.map(|tokens| tokens.total()).fold(0, u64::saturating_add);
     let progress = Progress::new(plan.design.schedule.len(), request.quiet);
     let open: Vec<_> = plan.design.schedule.iter().filter(|slot| !store.has(slot)).collect();
     let mut pause = None;
     for slot in open {
-        let before = spent(store);
+        let before = spent;
         let capped = request.max_tokens.is_some_and(|cap| before >= cap).then_some(Pause::TokenCap);
         let interrupted = shop.interrupt.is_set().then_some(Pause::Interrupted);
         if let Some(pause) = interrupted.or(pause).or(capped) {
@@ -187,18 +184,19 @@ fn work_through(
         let verdict = finding.run.verdict;
         pause = (finding.limited || is_spent).then_some(Pause::UsageLimit);
         pause = pause.or((verdict == Verdict::Error).then_some(Pause::Error));
-        store.record(finding)?;
-        progress.done(slot, verdict, spent(store));
+        spent = spent.saturating_add(finding.run.tokens().unwrap_or_default().total());
+        store.record(finding, verdict == Verdict::Error && shop.interrupt.is_set())?;
+        progress.done(slot, verdict, spent);
     }
     Ok(None)
 }
 
-/// Accounts for an attempt during which we were killed. It is never run again.
-fn settle_leftovers(store: &mut Store) -> Result<()> {
+/// Accounts for an attempt during which we were killed.
+fn settle_leftovers(host: &Host, plan: &Plan, store: &mut Store) -> Result<()> {
     let events = store.events()?.unwrap_or_default();
     for slot in store.manifest.design.schedule.clone() {
         let dir = store.attempt_dir(&slot);
-        match events.iter().find(|event| event.run.slot.number == slot.number) {
+        match events.iter().find(|it| it.run.slot.number == slot.number && !it.interrupted) {
             _ if store.has(&slot) => {}
             Some(event) => {
                 let finding = read_json(&dir.join(VERDICT))?.0;
@@ -207,56 +205,15 @@ fn settle_leftovers(store: &mut Store) -> Result<()> {
             None if dir.exists() => {
                 // It is gone already if the run got as far as its validation.
                 let _ = fs_err::remove_dir_all(dir.join(PRIVATE));
-                store.record(Finding::bare(&slot, Verdict::Error, "the runner was killed"))?;
+                // What the recorder saw of credentials went with the runner.
+                let key =
+                    host.var(plan.agent.api_key_variable()).map(|it| it.display().to_string());
+                strike(&dir, key.as_slice())?;
+                store
+                    .record(Finding::bare(&slot, Verdict::Error, "the runner was killed"), true)?;
             }
             None => {}
         }
     }
     Ok(())
-}
-
-/// A bar on a terminal, and a line for each run anywhere.
-struct Progress {
-    bar: ProgressBar,
-    runs: usize,
-    quiet: bool,
-}
-
-impl Progress {
-    fn new(runs: usize, quiet: bool) -> Self {
-        let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new(runs as u64) };
-        let style = ProgressStyle::with_template("{bar:20} {elapsed_precise} {wide_msg}");
-        bar.set_style(style.expect("the template is valid"));
-        bar.enable_steady_tick(Duration::from_millis(250));
-        Self { bar, runs, quiet }
-    }
-
-    fn show(&self, slot: &Slot, tokens: u64) {
-        let Slot { number, task, arm, .. } = slot;
-        self.bar.set_position(u64::from(*number) - 1);
-        self.bar.set_message(format!(
-            "{} tokens, run {number}/{}: {task}, {arm}",
-            HumanCount(tokens),
-            self.runs
-        ));
-    }
-
-    fn done(&self, slot: &Slot, verdict: Verdict, tokens: u64) {
-        let Slot { number, task, arm, .. } = slot;
-        let (seconds, tokens) = (self.bar.elapsed().as_secs(), HumanCount(tokens));
-        let line = format!(
-            "{number:>3}/{} {task:<10} {arm:<12} {verdict:<7} so far {seconds} s, {tokens} tokens",
-            self.runs
-        );
-        if !self.quiet {
-            // Progress that cannot be shown must not stop the campaign.
-            let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "{line}"));
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
-    }
 }

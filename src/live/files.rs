@@ -9,6 +9,7 @@ use projections::ids::Digest;
 use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
+use crate::config::line_at;
 use crate::error::{Error, Result};
 use crate::sys::files;
 use crate::sys::files::hash_file;
@@ -44,7 +45,7 @@ pub fn read_settings<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> 
     }
     // The error's own text would quote the line, which may hold a key.
     toml::from_str(&text).map_err(|error| {
-        let line = text[..error.span().map_or(0, |span| span.start)].split('\n').count();
+        let line = line_at(&text, error.span());
         refuse(&format!("line {line}: {}", error.message()))
     })
 }

@@ -133,8 +133,8 @@ pub fn freeze(shop: &Shop<'_>, request: &Request) -> Result<Frozen> {
     let needed = pairs_needed(sd, spread.mean, request.margin).filter(|it| *it <= MOST_PAIRS);
     let needed = needed.ok_or_else(|| {
         let message = format!(
-            "The screens show a ratio of {ratio:.3} with a spread of {sd:.3}: {MOST_PAIRS} pairs would \
-             not show it to be below {}.",
+            "The screens show a ratio of {ratio:.3} with a spread of {sd:.3}: {MOST_PAIRS} pairs \
+             would not show it to be below {}.",
             request.margin
         );
         refuse("nothing-to-confirm", message, "Improve the arm, or screen it on other tasks.")

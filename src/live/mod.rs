@@ -18,6 +18,7 @@ pub mod judge;
 pub mod overhead;
 pub mod plan;
 pub mod processes;
+mod progress;
 pub mod provenance;
 mod proxy;
 pub mod recorder;

@@ -84,17 +84,25 @@ fn conversation(api: Api, number: u32) -> (&'static str, Bytes) {
     };
     let turns = ["logs", "json"].map(|name| (format!("call_{name}_{number}"), result(name)));
     let question = json!({ "role": "user", "content": "What went wrong?" });
-    let (path, model, key, items) = match api {
-        Api::Messages => ("/v1/messages", "claude-sonnet-4-6", "messages", turns.map(|(id, text)| [
-            json!({ "role": "assistant", "content": [{ "type": "tool_use", "id": id, "name": "Bash", "input": {} }] }),
-            json!({ "role": "user", "content": [{ "type": "tool_result", "tool_use_id": id, "content": text }] }),
-        ])),
-        Api::Responses => ("/v1/responses", "gpt-5.5", "input", turns.map(|(id, text)| [
-            json!({ "type": "function_call", "call_id": id, "name": "exec_command", "arguments": "{}" }),
+    let turn = |(id, text): (String, String)| match api {
+        Api::Messages => {
+            let call = json!({ "type": "tool_use", "id": id, "name": "Bash", "input": {} });
+            let result = json!({ "type": "tool_result", "tool_use_id": id, "content": text });
+            [("assistant", call), ("user", result)]
+                .map(|(role, block)| json!({ "role": role, "content": [block] }))
+        }
+        Api::Responses => [
+            json!({
+                "type": "function_call", "call_id": id, "name": "exec_command", "arguments": "{}",
+            }),
             json!({ "type": "function_call_output", "call_id": id, "output": text }),
-        ])),
+        ],
     };
-    let items: Vec<_> = [question].into_iter().chain(items.into_iter().flatten()).collect();
+    let (path, model, key) = match api {
+        Api::Messages => ("/v1/messages", "claude-sonnet-4-6", "messages"),
+        Api::Responses => ("/v1/responses", "gpt-5.5", "input"),
+    };
+    let items: Vec<_> = [question].into_iter().chain(turns.into_iter().flat_map(turn)).collect();
     let body = json!({ "model": model, "max_tokens": 1000, "stream": true, key: items });
     (path, body.to_string().into())
 }

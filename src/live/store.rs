@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use projections::ids::Digest;
 use projections::live::results::Rename;
-use projections::live::{AttemptRecorded, CampaignStarted, LiveId, Slot};
+use projections::live::{AttemptRecorded, CampaignStarted, LiveId, Run, Slot, Stage};
 use projections::log::LogExt;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,7 @@ const PROVENANCE: &str = "provenance.json";
 const RESULTS: &str = "results.json";
 pub(super) const VERDICT: &str = "verdict.json";
 pub(super) const RUNS: &str = "runs";
+const INTERRUPTED: &str = "interrupted";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Manifest {
@@ -133,24 +134,45 @@ impl Store {
         self.dir.join(RUNS).join(format!("{:03}-{}-{}", slot.number, slot.task, slot.arm))
     }
 
-    /// The attempts that the ledger holds, if there is a ledger.
+    /// The attempts that the ledger holds, interrupted ones too, if there is a ledger.
     pub(super) fn events(&self) -> Result<Option<Vec<AttemptRecorded>>> {
         let Some(ledger) = &self.ledger else { return Ok(None) };
         let events = ledger.about::<AttemptRecorded>(self.manifest.id.as_str())?;
         Ok(Some(events.into_iter().map(|event| event.body).collect()))
     }
 
+    /// The attempts that were set aside. In a folder that the ledger does not know, those it keeps.
+    pub(super) fn interrupted(&self) -> Result<Vec<Run>> {
+        if let Some(events) = self.events()? {
+            return Ok(events.into_iter().filter(|it| it.interrupted).map(|it| it.run).collect());
+        }
+        let kept = self.dir.join(INTERRUPTED).read_dir().into_iter().flatten().flatten();
+        kept.map(|it| Ok(read_json::<Finding>(&it.path().join(VERDICT))?.0.run)).collect()
+    }
+
     /// Seals an attempt: first in the ledger, then in `results.json`.
-    pub(super) fn record(&mut self, finding: Finding) -> Result<()> {
+    ///
+    /// One that was `cut_short` by stopping the runner says nothing of its arm, so it is set aside
+    /// and its slot stays open. Not so in a confirmation, where that would let whoever watches
+    /// throw away the runs that look bad.
+    pub(super) fn record(&mut self, finding: Finding, cut_short: bool) -> Result<()> {
+        let interrupted = cut_short && self.manifest.design.stage != Stage::Confirmation;
         let dir = self.attempt_dir(&finding.run.slot);
         write_json(&dir.join(VERDICT), &finding)?;
         let artifacts = hash_entries(&dir)?;
         if let Some(ledger) = &self.ledger {
             let (campaign, mut run) = (self.manifest.id.clone(), finding.run.clone());
             with_salted_names(ledger, |rename| run.slot.rename(rename))?;
-            ledger.append(&AttemptRecorded { campaign, run, artifacts: artifacts.clone() })?;
+            let artifacts = artifacts.clone();
+            ledger.append(&AttemptRecorded { campaign, run, artifacts, interrupted })?;
         }
-        self.list(Stored { finding, artifacts })
+        if !interrupted {
+            return self.list(Stored { finding, artifacts });
+        }
+        let aside = self.dir.join(INTERRUPTED);
+        files::create_private_dir(&aside)?;
+        let name = format!("{}-run-{}", aside.read_dir()?.count() + 1, finding.run.slot.number);
+        Ok(fs_err::rename(dir, aside.join(name))?)
     }
 
     pub(super) fn list(&mut self, stored: Stored) -> Result<()> {

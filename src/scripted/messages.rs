@@ -6,8 +6,11 @@ use super::{Allowance, Exchange, Part, Usage, Wire, new_id};
 
 pub(super) struct Messages;
 
+fn call(tool: &str, input: &Value) -> Value {
+    json!({ "type": "tool_use", "id": new_id("toolu"), "name": tool, "input": input })
+}
+
 fn block(part: &Part) -> Value {
-    let call = |tool: &str, input: &Value| json!({ "type": "tool_use", "id": new_id("toolu"), "name": tool, "input": input });
     match part {
         Part::Text(text) => json!({ "type": "text", "text": text }),
         Part::Shell(command) => call("Bash", &json!({ "command": command })),

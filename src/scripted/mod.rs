@@ -7,9 +7,7 @@
 //! ```
 
 use std::collections::VecDeque;
-use std::net::{Ipv4Addr, TcpListener};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use axum::body::Bytes;
@@ -17,9 +15,9 @@ use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
-use tokio::sync::oneshot;
 
 use crate::error::Result;
+use crate::sys::loopback::{Server, lock};
 use crate::sys::random;
 
 mod messages;
@@ -45,9 +43,8 @@ pub struct Exchange {
 
 /// A running model. Dropping it stops the server.
 pub struct ScriptedModel {
-    url: String,
+    server: Server,
     stage: Shared,
-    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
 type Shared = Arc<Mutex<Stage>>;
@@ -76,27 +73,12 @@ impl ScriptedModel {
         let stage = Stage { answer: Box::new(answer), exchanges: Vec::new(), allowance: None };
         let stage = Arc::new(Mutex::new(stage));
         let app = Router::new().fallback(serve).layer(DefaultBodyLimit::max(BODY_LIMIT));
-        let app = app.with_state(stage.clone());
-
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        listener.set_nonblocking(true)?;
-        let url = format!("http://{}", listener.local_addr()?);
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let listener = {
-            let _inside = runtime.enter();
-            tokio::net::TcpListener::from_std(listener)?
-        };
-        let (stop, stopped) = oneshot::channel();
-        let thread = thread::spawn(move || {
-            runtime.spawn(axum::serve(listener, app).into_future());
-            let _ = runtime.block_on(stopped);
-        });
-        Ok(Self { url, stage, running: Some((stop, thread)) })
+        Ok(Self { server: Server::start(app.with_state(stage.clone()), 0)?, stage })
     }
 
     /// `http://127.0.0.1:PORT`. Claude Code takes it as it is; Codex wants `/v1` after it.
     pub fn url(&self) -> &str {
-        &self.url
+        &self.server.url
     }
 
     /// Sets the allowance of the account. It is sent with each reply that has none of its own, and
@@ -120,19 +102,6 @@ impl ScriptedModel {
     pub fn served(&self) -> Usage {
         lock(&self.stage).exchanges.iter().filter_map(|exchange| exchange.usage).sum()
     }
-}
-
-impl Drop for ScriptedModel {
-    fn drop(&mut self) {
-        if let Some((stop, thread)) = self.running.take() {
-            drop(stop);
-            let _ = thread.join();
-        }
-    }
-}
-
-fn lock(stage: &Shared) -> MutexGuard<'_, Stage> {
-    stage.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// How one API puts a reply on the wire.

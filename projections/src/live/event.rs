@@ -45,6 +45,9 @@ pub struct AttemptRecorded {
     pub run: Run,
     /// The hash of each file and folder that the attempt left.
     pub artifacts: BTreeMap<String, Digest>,
+    /// Whether the runner was stopped during it, so that its slot is still open.
+    #[serde(default)]
+    pub interrupted: bool,
 }
 
 impl Event for AttemptRecorded {
@@ -52,7 +55,9 @@ impl Event for AttemptRecorded {
     const PRIVACY: Privacy = Privacy::Shareable;
 
     fn summary(&self) -> String {
-        format!("run {} of {}: {}", self.run.slot.number, self.campaign, self.run.verdict)
+        let end =
+            if self.interrupted { "interrupted".into() } else { self.run.verdict.to_string() };
+        format!("run {} of {}: {end}", self.run.slot.number, self.campaign)
     }
 
     fn subject(&self) -> Option<String> {

@@ -131,7 +131,8 @@ pub(super) fn trim() -> Result<()> {
     if !routine.is_empty() {
         let shortened = kept.join("\n");
         payload["tool_response"]["stdout"] = shortened.into();
-        let output = json!({ "hookEventName": "PostToolUse", "updatedToolOutput": payload["tool_response"] });
+        let response = &payload["tool_response"];
+        let output = json!({ "hookEventName": "PostToolUse", "updatedToolOutput": response });
         writeln!(io::stdout(), "{}", json!({ "hookSpecificOutput": output }))?;
     }
     Ok(())

@@ -1,23 +1,21 @@
 //! A loopback proxy with one fixed upstream, which forwards bodies byte for byte as they arrive,
 //! never retries, and notes what the provider says that each request used.
 
-use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
 
 use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::serve::ListenerExt;
 use hyper::body::{Body as HttpBody, Frame, SizeHint};
-use tokio::runtime::Runtime;
 
 use self::record::{Draft, Journal};
 use crate::error::Result;
 use crate::host::Host;
+use crate::sys::loopback::{Server, lock};
 
 mod record;
 mod scan;
@@ -39,9 +37,8 @@ const HOP_BY_HOP: [&str; 7] = [
 
 /// A running recorder. Dropping it closes the port and completes its records.
 pub struct Recorder {
-    url: String,
+    server: Server,
     journal: Arc<Journal>,
-    _runtime: Runtime,
 }
 
 struct Relay {
@@ -61,24 +58,12 @@ impl Recorder {
         let sender = Sender::new(host, upstream)?;
         let relay = Relay { upstream: upstream.clone(), sender, journal: journal.clone() };
         let app = axum::Router::new().fallback(forward).with_state(Arc::new(relay));
-
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
-        listener.set_nonblocking(true)?;
-        let url = format!("http://{}", listener.local_addr()?);
-        let listener = {
-            let _inside = runtime.enter();
-            tokio::net::TcpListener::from_std(listener)?
-        };
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        runtime.spawn(axum::serve(listener, app).into_future());
-        Ok(Self { url, journal, _runtime: runtime })
+        Ok(Self { server: Server::start(app, port)?, journal })
     }
 
     /// `http://127.0.0.1:PORT`
     pub fn url(&self) -> &str {
-        &self.url
+        &self.server.url
     }
 
     /// The tokens of the requests that have ended.
@@ -93,10 +78,6 @@ impl Recorder {
         drop(self);
         Ok(journal.close()?)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn strip_hop_by_hop(headers: &mut HeaderMap) {

@@ -14,11 +14,11 @@ use projections::live::ByModel;
 use projections::usage::Tokens;
 use serde::{Deserialize, Serialize};
 
-use super::lock;
 use super::scan::{Decoder, Scanner};
 use crate::scripted::{Api, Request};
 use crate::sys::documents::read_lines;
 use crate::sys::files;
+use crate::sys::loopback::lock;
 
 const RECORDS: &str = "usage.jsonl";
 const CREDENTIAL_HEADERS: [&str; 4] =

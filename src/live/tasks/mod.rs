@@ -15,7 +15,7 @@ use super::files::copy_tree;
 use super::processes::{Family, Interrupt};
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
-use crate::sys::{files, random};
+use crate::sys::{files, random, tail};
 
 pub mod controlled;
 mod own;
@@ -27,6 +27,7 @@ pub use own::{OwnTask, load};
 pub const GENERATOR: u32 = 1;
 pub const ANSWER_FILE: &str = "answer.json";
 const EVALUATION_LIMIT: Duration = Duration::from_secs(60);
+const OUTPUT_KEPT: u64 = 64 << 10;
 
 type Generate = fn(&mut Draws, u32, ReadMode) -> Case;
 
@@ -195,7 +196,7 @@ impl Shop<'_> {
         Ok(flaw.map(|flaw| last.map_or(flaw.clone(), |last| format!("{flaw}: {last:.200}"))))
     }
 
-    /// How the command failed, if it did, and what it printed.
+    /// How the command failed, if it did, and the end of what it printed.
     fn run(&self, mut command: Command, limit: Duration) -> Result<(Flaw, String)> {
         let output = tempfile::NamedTempFile::new()?;
         let file = output.as_file();
@@ -207,7 +208,7 @@ impl Shop<'_> {
             None => Some(format!("took over {} s", limit.as_secs())),
             Some(status) => (!status.success()).then(|| format!("ended with {status}")),
         };
-        let printed = files::read_at_most(output.path(), 1 << 20).unwrap_or_default();
-        Ok((flaw, files::decode(&printed)))
+        let printed = tail::search(output.path(), OUTPUT_KEPT, |end| Some(files::decode(end)));
+        Ok((flaw, printed.unwrap_or_default()))
     }
 }

@@ -154,9 +154,7 @@ fn a_cap_or_a_nearly_spent_allowance_pauses_between_runs() {
 
 #[test]
 fn no_process_outlives_an_interrupt_and_the_rest_resumes() {
-    for (signal, status, cause) in
-        [("INT", Some(3), "it was interrupted"), ("KILL", None, "the runner was killed")]
-    {
+    for (signal, status) in [("INT", Some(3)), ("KILL", None)] {
         let is_first = AtomicBool::new(true);
         // Job control gives the first `sleep` a process group of its own, and its parent ends.
         let command = r#"a=$(bash -c 'set -m; sleep 300 >/dev/null 2>&1 & echo $!'); sleep 300 & echo $a $! $$ $PPID > ~/pids; wait"#;
@@ -165,9 +163,11 @@ fn no_process_outlives_an_interrupt_and_the_rest_resumes() {
             false => solve(request),
         });
         assert_eq!(interrupt(&lab, PAIRS, &lab.home.path("pids"), signal), status);
-        let resumed = verdicts(&lab.live("run --resume campaign --yes"));
-        assert_eq!(resumed[0], format!("control ERROR: {cause}"));
-        assert_eq!(resumed[1..], ALL_PASS[1..]);
+        let resumed = lab.live("run --resume campaign --yes");
+        assert_eq!(verdicts(&resumed), ALL_PASS);
+        let audit = &resumed["data"]["audit"];
+        assert_eq!([&audit["passed"], &audit["interrupted"]], [&json!(true), &json!([1])]);
+        assert!(lab.path("interrupted/1-run-1/verdict.json").exists());
     }
 }
 

@@ -92,6 +92,11 @@ pub(super) fn findings(screen: &mut Screen, audit: &Audit) {
     if *stage != Stage::Confirmation {
         screen.bullet(format!("A {stage} finds losses and guides design. It confirms no claim."));
     }
+    for number in &audit.interrupted {
+        screen.bullet(format!(
+            "An attempt at run {number} was interrupted and set aside. It may have warmed a cache."
+        ));
+    }
     audit.limits.iter().for_each(|limit| screen.bullet(limit));
     screen.blank();
     screen.note(format!("Artifacts: {}", screen.host.tilde(&audit.dir)));
