@@ -1,5 +1,6 @@
 //! The user's own settings: `config.toml` in the state directory.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use projections::prices::{Prices, Rate};
@@ -37,9 +38,7 @@ impl Config {
 /// Parses a TOML file that a user wrote. An error names the file and line, and quotes neither.
 pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
-        let line = error
-            .span()
-            .map_or(1, |span| 1 + text.bytes().take(span.start).filter(|it| *it == b'\n').count());
+        let line = line_at(text, error.span());
         Error::usage(
             "bad-config",
             format!("Line {line} is not valid: {}.", error.message().trim_end()),
@@ -47,4 +46,9 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
         .path(path)
         .hint("Correct that line, then run this again.")
     })
+}
+
+/// The line on which a parser's error begins.
+pub fn line_at(text: &str, span: Option<Range<usize>>) -> usize {
+    1 + text.bytes().take(span.map_or(0, |it| it.start)).filter(|it| *it == b'\n').count()
 }

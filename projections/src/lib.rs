@@ -33,4 +33,5 @@ pub mod stats;
 pub mod store;
 pub mod upkeep;
 pub mod usage;
+mod words;
 pub mod work;

@@ -68,11 +68,8 @@ fn set(
         Preference::Effort(effort) => effort.into(),
         Preference::Verbosity(level) => level,
     };
-    let (owner, mut changed) = (Owner::new("native-policy", agent.harness()), false);
-    for effect in agent.persist(now, host, wanted) {
-        changed |= draft.add(&owner, effect)?;
-    }
-    if changed {
+    let owner = Owner::new("native-policy", agent.harness());
+    if draft.add_all(&owner, &agent.persist(now, host, wanted))? {
         draft.note(format!("From its next session, {name}'s {key} is {value}. The model stays."));
     } else {
         draft.unchanged(format!("{name}'s {key} is already {value}."));

@@ -54,19 +54,25 @@ pub struct HarnessAdvice {
 }
 
 pub fn report(host: &Host, options: Options) -> Result<Optimized> {
-    let agents = chosen_agents(host, options.harness).into_iter();
-    let harnesses = agents.map(|agent| advise(host, agent, options)).collect::<Result<_>>()?;
+    let (agents, records) =
+        (chosen_agents(host, options.harness).into_iter(), Records::read(host)?);
+    let harnesses =
+        agents.map(|agent| advise(host, agent, &records, options)).collect::<Result<_>>()?;
     let Options { task, profile, reserve, .. } = options;
     Ok(Optimized { task, profile, reserve, harnesses })
 }
 
-fn advise(host: &Host, agent: &dyn Agent, options: Options) -> Result<HarnessAdvice> {
+fn advise(
+    host: &Host,
+    agent: &dyn Agent,
+    records: &Records,
+    options: Options,
+) -> Result<HarnessAdvice> {
     let (Options { task, profile, reserve, reach, .. }, harness) = (options, agent.harness());
     let allowance = budget::report(host, Some(harness), reserve, reach)?;
     let budget = standing(&allowance.windows, harness, Some(task), allowance.generated_at);
     let (carried, preferences) = crate::context::carried(&Reader::new(host), agent)?;
     let context_pressure = carried.load.pressure();
-    let records = Records::read(host)?;
     let recent = records.of(agent);
     let side = schedule::side(host, agent, &allowance, &preferences, &recent);
     let capacity = side.capacity(task, options.tasks_left);

@@ -57,7 +57,7 @@ pub trait Shell {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Decision {
     Allow,
     Ask,
@@ -65,7 +65,7 @@ pub enum Decision {
 }
 
 /// A permission rule for the commands that start with some words.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Rule {
     pub decision: Decision,
     /// Empty for a rule about a file, whichever command names it.

@@ -2,17 +2,19 @@
 
 use chrono::TimeDelta;
 use projections::allowance::budget::{self, Standing, Window};
-use projections::allowance::{AllowanceObserved, Reading, Scope};
+use projections::allowance::{Reading, Scope};
 use projections::ids::{Harness, Timestamp};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::known::Known;
 use crate::agents::allowance::Gap;
 use crate::agents::{AGENTS, Agent};
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::Ledger;
 
+mod known;
 mod pending;
 pub mod statusline;
 
@@ -76,63 +78,30 @@ pub fn report(host: &Host, only: Option<Harness>, reserve: u8, reach: Reach) -> 
 
 /// Reads every source, and records what is new before anything is decided on it.
 pub fn observe(ledger: &Ledger, agent: &dyn Agent, reach: Reach) -> Result<Observed> {
-    let (host, harness) = (ledger.host(), agent.harness());
-    let readings = || -> Result<Vec<Reading>> {
-        Ok(known(ledger, harness, REMEMBERED)?.iter().flat_map(|it| it.readings()).collect())
-    };
-    if reach == Reach::Ledger {
-        return Ok(Observed { readings: readings()?, gaps: Vec::new() });
-    }
-    pending::settle(ledger)?;
-    let mut gaps = Vec::new();
-    let mut take = |answer| match answer {
-        Ok(observations) => record(ledger, harness, observations, REMEMBERED),
-        Err(gap) => {
-            gaps.push(gap);
-            Ok(())
+    let (host, mut gaps) = (ledger.host(), Vec::new());
+    let mut known = Known::read(ledger, agent.harness(), REMEMBERED)?;
+    if reach != Reach::Ledger {
+        known.record(Vec::from_iter(pending::read(host)))?;
+        let mut take = |known: &mut Known<'_>, answer| match answer {
+            Ok(observations) => known.record(observations),
+            Err(gap) => {
+                gaps.push(gap);
+                Ok(())
+            }
+        };
+        for answer in agent.read_allowance(host, &known.observations) {
+            take(&mut known, answer)?;
         }
-    };
-    for answer in agent.read_allowance(host, &known(ledger, harness, REMEMBERED)?) {
-        take(answer)?;
+        if reach == Reach::Always
+            || reach == Reach::Network && !is_fresh(&known.readings(), host.now())
+        {
+            take(&mut known, agent.ask_allowance(host))?;
+        }
     }
-    if reach == Reach::Always || reach == Reach::Network && !is_fresh(&readings()?, host.now()) {
-        take(agent.ask_allowance(host))?;
-    }
-    Ok(Observed { readings: readings()?, gaps })
+    Ok(Observed { readings: known.readings(), gaps })
 }
 
 fn is_fresh(readings: &[Reading], now: Timestamp) -> bool {
     let fresh = readings.iter().filter(|it| it.is_live(now) && now - it.observed_at < ASK_AFTER);
     Scope::MAIN.iter().all(|scope| fresh.clone().any(|it| it.gauge.scope() == *scope))
-}
-
-/// The last `count` observations, in the order recorded.
-fn known(ledger: &Ledger, harness: Harness, count: usize) -> Result<Vec<AllowanceObserved>> {
-    let events = ledger.newest(Some(harness.into()), count)?;
-    Ok(events.into_iter().rev().map(|event| event.body).collect())
-}
-
-/// Appends those of `fresh` that add to the last `compared` observations. With none it takes no lock.
-fn record(
-    ledger: &Ledger,
-    harness: Harness,
-    mut fresh: Vec<AllowanceObserved>,
-    compared: usize,
-) -> Result<()> {
-    let (now, before) = (ledger.host().now(), known(ledger, harness, compared)?);
-    fresh.retain(|observed| observed.is_news(&before, now));
-    if fresh.is_empty() {
-        return Ok(());
-    }
-    fresh.sort_by_key(|observed| observed.observed_at);
-    ledger.write(|| {
-        let mut known = known(ledger, harness, compared)?;
-        for observed in fresh {
-            if observed.is_news(&known, now) {
-                ledger.append(&observed)?;
-                known.push(observed);
-            }
-        }
-        Ok(())
-    })
 }

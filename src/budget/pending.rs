@@ -7,14 +7,14 @@ use projections::allowance::AllowanceObserved;
 
 use crate::error::Result;
 use crate::host::Host;
-use crate::ledger::Ledger;
 use crate::sys::files;
 
 fn path(host: &Host) -> PathBuf {
     host.state_dir().join("allowance.pending")
 }
 
-fn read(host: &Host) -> Option<AllowanceObserved> {
+/// The file stays, since another process may just have replaced it.
+pub(super) fn read(host: &Host) -> Option<AllowanceObserved> {
     serde_json::from_slice(&files::read_optional(&path(host)).ok()??).ok()
 }
 
@@ -26,11 +26,4 @@ pub(super) fn leave(host: &Host, observed: &AllowanceObserved) -> Result<()> {
         file.persist(path(host)).map_err(|failure| failure.error)?;
     }
     Ok(())
-}
-
-/// Records the waiting reading, unless the ledger has it or a later one. The file stays, since
-/// another process may just have replaced it.
-pub(super) fn settle(ledger: &Ledger) -> Result<()> {
-    let Some(observed) = read(ledger.host()) else { return Ok(()) };
-    super::record(ledger, observed.harness, vec![observed], super::REMEMBERED)
 }

@@ -16,6 +16,7 @@ use projections::usage::{Filter, Slice, Usage};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::known::{Known, LATEST};
 use super::pending;
 use crate::agents::claude::status_input::StatusInput;
 use crate::config::Config;
@@ -25,8 +26,6 @@ use crate::ledger::Ledger;
 use crate::setup::proposals::keep_history::start_sync;
 use crate::sys::{files, process};
 
-/// How many recorded observations a new one is compared with.
-const COMPARED: usize = 64;
 /// How long the user's own status line may take.
 const WRAPPED_LIMIT: Duration = Duration::from_secs(10);
 const SYNC_EVERY: TimeDelta = TimeDelta::minutes(1);
@@ -68,13 +67,12 @@ pub fn report(host: &Host, input: &[u8], wrap: Option<&str>) -> StatusLine {
 
 /// Records the reading, and returns it as first seen.
 fn keep(host: &Host, ledger: Option<&Ledger>, observed: AllowanceObserved) -> AllowanceObserved {
-    let record = |ledger| super::record(ledger, observed.harness, vec![observed.clone()], COMPARED);
-    if ledger.is_none_or(|ledger| record(ledger).is_err()) {
+    let mut known = ledger.and_then(|ledger| Known::read(ledger, observed.harness, LATEST).ok());
+    if known.as_mut().is_none_or(|known| known.record(vec![observed.clone()]).is_err()) {
         let _ = pending::leave(host, &observed);
     }
-    let undated = ledger.filter(|_| observed.response.is_some());
-    let known = undated.and_then(|ledger| super::known(ledger, observed.harness, COMPARED).ok());
-    let mut known = known.into_iter().flatten();
+    let undated = known.filter(|_| observed.response.is_some());
+    let mut known = undated.into_iter().flat_map(|known| known.observations);
     let first =
         known.find(|it| (&it.response, &it.gauges) == (&observed.response, &observed.gauges));
     first.unwrap_or(observed)

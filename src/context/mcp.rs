@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use chrono::TimeDelta;
+use projections::allowance::CLOCK_SKEW;
 use projections::context::Layer;
 use projections::ids::{Harness, Timestamp};
 use projections::mcp::{Inventory, McpProbed, Outcome, Server, Status, Witness, exposure};
@@ -19,8 +20,6 @@ use crate::ledger::{Ledger, NameKind, Namer};
 
 /// An older session or probe says nothing about a server now.
 pub const EVIDENCE_LASTS: TimeDelta = TimeDelta::days(14);
-/// How many earlier probes are searched for one of this project.
-const PROBES: usize = 200;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct McpReport {
@@ -85,8 +84,9 @@ fn last_probe<'a>(
 ) -> Result<BTreeMap<&'a str, Evidence>> {
     let Some(ledger) = Ledger::open_existing(host)? else { return Ok(BTreeMap::new()) };
     let project = ledger.salted(NameKind::Project, &project_name(host));
-    let probes = ledger.newest::<McpProbed>(Some(harness.into()), PROBES)?;
-    let probe = probes.iter().find(|probe| probe.body.project == project);
+    let probe =
+        ledger.latest_with::<McpProbed>(Some(harness.into()), "project", project.as_str())?;
+    let probe = probe.as_ref();
     let evidence = servers.iter().filter_map(|server| {
         let outcome =
             *probe?.body.servers.get(&ledger.salted(NameKind::McpServer, &server.name))?;
@@ -100,7 +100,7 @@ pub(super) fn inventory(
     agent: &dyn Agent,
     servers: &[Configured],
 ) -> Result<Inventory> {
-    let is_recent = |at: Timestamp| host.now() - at <= EVIDENCE_LASTS;
+    let is_recent = |at: Timestamp| (-CLOCK_SKEW..=EVIDENCE_LASTS).contains(&(host.now() - at));
     let probed = last_probe(host, agent.harness(), servers)?;
     let sighting = agent.logged_servers(host).filter(|sighting| is_recent(sighting.at));
     let (logged_at, mut logged) = sighting.map(|it| (it.at, it.servers)).unwrap_or_default();

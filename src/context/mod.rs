@@ -62,7 +62,7 @@ pub fn report(host: &Host, only: Option<Harness>) -> Result<ContextReport> {
             return Ok(HarnessContext { harness, state, pressure, carried: None });
         }
         let reader = Reader::new(host);
-        let (carried, _) = carried(&reader, agent)?;
+        let carried = Carried { workflow: overhead(host, agent)?, ..carried(&reader, agent)?.0 };
         let state = if reader.met_fault() { Coverage::Partial } else { Coverage::Observed };
         Ok(HarnessContext {
             harness,
@@ -75,6 +75,7 @@ pub fn report(host: &Host, only: Option<Harness>) -> Result<ContextReport> {
     Ok(ContextReport { harnesses: agents.map(describe).collect::<Result<_>>()? })
 }
 
+/// All but the workflow's own overhead.
 pub(crate) fn carried(reader: &Reader<'_>, agent: &dyn Agent) -> Result<(Carried, Preferences)> {
     let Inspection { preferences, instructions, skills, servers } = agent.inspect(reader);
     let mcp = mcp::inventory(reader.host, agent, &servers)?;
@@ -86,9 +87,8 @@ pub(crate) fn carried(reader: &Reader<'_>, agent: &dyn Agent) -> Result<(Carried
     };
     let (model, effort) = (preferences.model.clone(), preferences.effort.clone());
     let verbosity = preferences.verbosity.clone();
-    let workflow = overhead(reader.host, agent)?;
     Ok((
-        Carried { model, effort, verbosity, instructions, skills, mcp, load, workflow },
+        Carried { model, effort, verbosity, instructions, skills, mcp, load, workflow: None },
         preferences,
     ))
 }

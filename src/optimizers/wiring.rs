@@ -1,6 +1,6 @@
 //! How an optimizer hooks into an agent, and how we can tell that it works.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use projections::ids::Timestamp;
@@ -48,6 +48,11 @@ pub trait Wiring {
 
     /// What is wrong with one of its hooks as written.
     fn hook_fault(&self, _hook: &Hook) -> Option<Check> {
+        None
+    }
+
+    /// The file of its own settings, which may change what its hook does.
+    fn settings_file(&self, _: &Host) -> Option<PathBuf> {
         None
     }
 

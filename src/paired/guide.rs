@@ -35,7 +35,8 @@ impl Guide {
             }
             (None, Variant::Baseline) => {
                 let advice = format!(
-                    "{when} start the agent like this, which leaves {name} out of that session alone:"
+                    "{when} start the agent like this, which leaves {name} out of that session \
+                     alone:"
                 );
                 (advice, vec![launch_without(host, candidate, program)])
             }

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use projections::allowance::{Reading, Scope};
-use projections::ids::{Seq, Timestamp};
-use projections::log::{Fault, Log, Visit};
+use projections::ids::Timestamp;
 use projections::paired::cost::{Spent, session_use};
-use projections::paired::{Candidate, Conditions, Run, SessionUse, Snapshot};
+use projections::paired::{Candidate, Conditions, Run, SessionUse, Sign, Snapshot};
 use projections::stack::{Fingerprint, Member};
 use projections::usage::Filter;
 
@@ -16,7 +15,7 @@ use crate::agents::hooks::HookState;
 use crate::books::Books;
 use crate::budget::{self, Reach};
 use crate::candidates::witness::{Question, witness};
-use crate::error::Result;
+use crate::error::{Diagnostic, Result};
 use crate::host::Host;
 use crate::ledger::{self, Ledger};
 use crate::optimizers::OPTIMIZERS;
@@ -36,7 +35,15 @@ pub(super) fn snapshot(
     let reach = if reach == Reach::Disk { reach } else { Reach::Always };
     let (observed, conditions) =
         both(|| budget::observe(ledger, agent, reach), || conditions(host, agent));
-    let witness = witness(candidate, Question { ledger, agent, start })?;
+    // Witnesses are searched by time, which shows nothing once the clock has gone back.
+    let witness = match start.is_some_and(|start| host.now() < start.at) {
+        true => {
+            let message = "The clock went back during the run, so activation is not measured.";
+            host.report(Diagnostic::warning("clock-went-back", message));
+            Sign::Unknown.into()
+        }
+        false => witness(candidate, Question { ledger, agent, start })?,
+    };
     let at = host.now();
     Ok(Snapshot { at, conditions, readings: newest_live(observed?.readings, at), witness })
 }
@@ -70,27 +77,15 @@ fn newest_live(mut readings: Vec<Reading>, now: Timestamp) -> Vec<Reading> {
     newest.into_values().collect()
 }
 
-/// The events after one. A start imports first, so what these add is what grew during the run,
-/// whatever the agent's clock says.
-struct After<'a>(&'a Ledger, Seq);
-
-impl Log for After<'_> {
-    fn scan(&self, kind: &str, subject: Option<&str>, visit: Visit<'_>) -> Result<(), Fault> {
-        self.0.scan(kind, subject, &mut |header, body| match header.seq > self.1 {
-            true => visit(header, body),
-            false => Ok(()),
-        })
-    }
-}
-
-/// How many of the agent's sessions grew, and what the only one used.
+/// How many of the agent's sessions grew, and what the only one used. A start imports first, so
+/// the events after it are what grew during the run, whatever any clock says.
 pub(super) fn growth(books: &Books, run: &Run) -> Result<(u32, Option<SessionUse>)> {
     books.import_usage(&crate::import::progress())?;
     let filter = Filter { harness: Some(run.harness()), ..Filter::default() };
     let local = ledger::Scope { machine: Some("local".to_owned()), as_of: None };
     books.with_usage(&local, |_, usage| {
         let mut sessions = BTreeMap::<_, Vec<_>>::new();
-        usage.trace(&After(&books.ledger, run.seq), &filter, |counted| {
+        usage.trace(&books.ledger.after(run.seq), &filter, |counted| {
             let spent = Spent::of(counted.slice, &books.prices);
             sessions.entry(spent.session.clone()).or_default().push(spent);
         })?;

@@ -55,21 +55,24 @@ pub struct Next {
 impl Bench {
     /// Creates no ledger.
     pub fn read(host: &Host) -> Result<Self> {
-        let Some(ledger) = Ledger::open_existing(host)? else {
-            return Ok(Self {
-                pairs: Pairs::default(),
-                names: Names::default(),
-                origin: Origin::new(""),
-                project: SaltedId::new(""),
-                ledger: None,
-                host: host.clone(),
-            });
+        let mut bench = Self {
+            pairs: Pairs::default(),
+            names: Names::default(),
+            origin: Origin::new(""),
+            project: SaltedId::new(""),
+            ledger: Ledger::open_existing(host)?,
+            host: host.clone(),
         };
-        let (pairs, names) =
-            ledger.snapshot(|| Ok((Pairs::read(&ledger)?, Names::read(&ledger)?)))?;
-        let project = Namer::new(&ledger)?.project(host.project_dir());
-        let origin = ledger.origin().clone();
-        Ok(Self { pairs, names, origin, project, ledger: Some(ledger), host: host.clone() })
+        if let Some(ledger) = &bench.ledger {
+            (bench.pairs, bench.origin) =
+                (ledger.snapshot(|| Ok(Pairs::read(ledger)?))?, ledger.origin().clone());
+            // A home has many names, and without a pair none is needed.
+            if bench.pairs.iter().next().is_some() {
+                bench.names = Names::read(ledger)?;
+                bench.project = Namer::new(ledger)?.project(host.project_dir());
+            }
+        }
+        Ok(bench)
     }
 
     /// What stands for a campaign's or a pair's id in events.
@@ -126,7 +129,8 @@ pub fn first_campaign(
 ) -> String {
     let (candidate, harness) = (candidate.unwrap_or(Candidate::Rtk), usual_harness(host, harness));
     format!(
-        "benchmark-matrix --benchmark-id {candidate}-{harness} --candidate {candidate} --harness {harness}"
+        "benchmark-matrix --benchmark-id {candidate}-{harness} --candidate {candidate} \
+         --harness {harness}"
     )
 }
 

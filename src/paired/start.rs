@@ -81,7 +81,8 @@ pub fn start(host: &Host, request: &Start) -> Result<Captured> {
     for reason in &captured.pair.reasons {
         let message = format!("This pair will be incomparable: {}.", reason.explanation());
         let hint = format!(
-            "Unless that is meant, run `token-harness benchmark-finish --benchmark-id {} --variant {} --discard`.",
+            "Unless that is meant, run `token-harness benchmark-finish --benchmark-id {} \
+             --variant {} --discard`.",
             request.id, request.variant
         );
         host.report(Diagnostic::warning("will-be-incomparable", message).hint(hint));

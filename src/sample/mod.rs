@@ -11,6 +11,7 @@ use crate::host::Host;
 use crate::optimizers::records::Records;
 use crate::optimizers::rtk::Rtk;
 
+pub mod busy;
 pub mod history;
 mod live;
 mod paired;

@@ -35,23 +35,22 @@ const POINT: u64 = 40_000;
 
 pub(super) fn write(host: &Host) -> Result<()> {
     let ledger = Ledger::open(host)?;
-    let preferences = agent(HARNESS).inspect(&Reader::new(host)).preferences;
-    let conditions = Conditions {
-        model: preferences.model.value,
-        effort: preferences.effort.value,
-        ..Conditions::default()
-    };
-    let sample =
-        Sample { ledger: &ledger, conditions, prices: Prices::listed().table().version.clone() };
+    let sample = Sample::new(&ledger);
     ledger.write(|| {
         let version = REVIEWS.of(Candidate::Headroom).map(|it| it.reviewed_version.clone());
-        ledger.append(&CandidateObserved {
-            candidate: Candidate::Headroom,
-            installed: true,
-            version,
-        })?;
+        let candidate = Candidate::Headroom;
+        ledger.append(&CandidateObserved { candidate, installed: true, version })?;
         sample.campaign("headroom-trial", Candidate::Headroom, &HEADROOM, 9)?;
         sample.campaign("rtk-trial", Candidate::Rtk, &RTK, 2)
+    })
+}
+
+/// Finished campaigns `trial0`, `trial1` and so on, of 32 captures each. The last is the newest.
+pub(super) fn many(ledger: &Ledger, count: usize) -> Result<()> {
+    let sample = Sample::new(ledger);
+    (0..count).try_for_each(|number| {
+        let days_ago = 5 * (count - number) as i64;
+        sample.campaign(&format!("trial{number}"), Candidate::Headroom, &HEADROOM, days_ago)
     })
 }
 
@@ -61,7 +60,14 @@ struct Sample<'a> {
     prices: String,
 }
 
-impl Sample<'_> {
+impl<'a> Sample<'a> {
+    fn new(ledger: &'a Ledger) -> Self {
+        let preferences = agent(HARNESS).inspect(&Reader::new(ledger.host())).preferences;
+        let (model, effort) = (preferences.model.value, preferences.effort.value);
+        let conditions = Conditions { model, effort, ..Conditions::default() };
+        Self { ledger, conditions, prices: Prices::listed().table().version.clone() }
+    }
+
     fn campaign(
         &self,
         name: &str,

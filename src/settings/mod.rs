@@ -8,9 +8,10 @@ use crate::sys::repo::Checkout;
 
 pub(crate) mod edit;
 mod effect;
+mod read;
 
-pub use edit::{read_json, read_toml};
 pub use effect::{Effect, Scope};
+pub use read::{read_json, read_text, read_toml};
 
 /// The top of the working tree around the project directory, or else that directory.
 pub fn current_project(host: &Host) -> PathBuf {

@@ -1,7 +1,6 @@
 //! Carrying out a stored plan, if the world is still the one that it was made for.
 
 use projections::ids::Timestamp;
-use projections::log::LogExt;
 use projections::setup::{
     Action, History, ItemState, Outcome, PLAN_LIFETIME, PLAN_SCHEMA, Plan, PlanId, PlanStored, Step,
 };
@@ -10,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::preview::Preview;
 use super::transaction::{Mutation, Transacted, exit_of, interruption};
-use super::{disk, item_state, owned_in};
+use super::{Draft, disk, owned_in};
 use crate::error::{Diagnostic, Error, Exit, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
@@ -68,11 +67,12 @@ pub(super) fn apply_stored(ledger: &Ledger, preview: Preview, approved: bool) ->
         Applied { plan: preview, progress: Progress::NothingToDo, stale, transactions };
     let Some(id) = applied.plan.id.clone() else { return Ok(applied) };
     let (plan, made) = load(ledger, &id)?;
-    let history = History::read(ledger)?;
-    interruption(ledger)?.map_or(Ok(()), Err)?;
+    let mut world = Draft::new(ledger, "")?;
+    let history = world.history.clone();
+    interruption(ledger, &history)?.map_or(Ok(()), Err)?;
     let action = Action::Apply { plan: id };
     let mut steps = plan.steps.clone();
-    steps.retain(|step| !is_done(ledger, &history, &action, step));
+    steps.retain(|step| !is_done(&mut world, &action, step));
     if steps.is_empty() {
         return Ok(Applied { progress: Progress::AlreadyApplied, ..applied });
     }
@@ -109,7 +109,7 @@ fn load(ledger: &Ledger, id: &PlanId) -> Result<(Plan, Timestamp)> {
     struct Versioned {
         schema: u32,
     }
-    let stored = ledger.all::<PlanStored>()?.into_iter().rfind(|event| event.body.id == *id);
+    let stored = ledger.latest_with::<PlanStored>(None, "id", id.as_str())?;
     let stored = stored.ok_or_else(|| {
         Error::usage("unknown-plan", format!("No plan has the id `{id}`."))
             .hint("Run `token-harness plan`, which prints one.")
@@ -124,17 +124,15 @@ fn load(ledger: &Ledger, id: &PlanId) -> Result<(Plan, Timestamp)> {
 }
 
 /// Whether a step was committed and its effects are intact.
-fn is_done(ledger: &Ledger, history: &History, action: &Action, step: &Step) -> bool {
-    let committed = (history.standing().iter())
+fn is_done(world: &mut Draft<'_>, action: &Action, step: &Step) -> bool {
+    let committed = (world.history.standing().iter())
         .any(|it| it.intent.action == *action && it.intent.step.harness == step.harness);
-    let owned = history.owned();
-    let intact = |item| {
-        owned.contains(item)
-            && item_state(ledger, item).is_ok_and(|state| state == ItemState::OwnedUnchanged)
-    };
+    let owned = world.owned();
+    let is_unchanged = |state: &ItemState| *state == ItemState::OwnedUnchanged;
     let as_written = || step.files.iter().all(|file| disk::holds(&file.target, file.after));
     committed
-        && step.claims.iter().all(intact)
+        && step.claims.iter().all(|item| owned.contains(item))
+        && world.states(&step.claims).is_ok_and(|states| states.iter().all(is_unchanged))
         && !step.releases.iter().any(|item| owned.contains(item))
         && (!step.claims.is_empty() && step.handed_over.is_empty() || as_written())
 }

@@ -1,34 +1,35 @@
 //! Building a plan. Effects are tried on copies of the files, so nothing is written but the plan.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use projections::ids::{Digest, Harness};
 use projections::setup::{
-    Admitted, FileChange, History, Item, ItemState, Owner, PLAN_SCHEMA, Place, Plan, PlanId,
-    PlanStored, Step, ToolVersion,
+    Admitted, FileChange, History, Item, ItemState, PLAN_SCHEMA, Place, Plan, PlanId, PlanStored,
+    Step, ToolVersion,
 };
 
 use super::apply::{Applied, apply_stored};
 use super::disk::{self, Snapshot};
 use super::preview::{Preview, Refusal};
-use super::{Effect, Scope};
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
-use crate::settings::current_project;
 use crate::settings::edit::{self, Document};
 
 /// One file as the plan would leave it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Working {
     path: PathBuf,
     harness: Option<Harness>,
-    before: Option<Snapshot>,
+    pub before: Option<Snapshot>,
     pub now: Option<Snapshot>,
-    claims: Vec<Item>,
+    pub claims: Vec<Item>,
     pub releases: Vec<Item>,
-    handed_over: bool,
+    pub handed_over: bool,
+    pub given: Vec<Digest>,
 }
 
 impl Working {
@@ -47,13 +48,14 @@ impl Working {
 #[derive(Clone)]
 pub struct Draft<'a> {
     pub(super) ledger: &'a Ledger,
-    pub(super) history: History,
-    plan: Plan,
+    pub history: Rc<History>,
+    pub(super) owned: Rc<[Item]>,
+    pub(super) plan: Plan,
     /// By the path that gets written, since two names can lead to one file.
     files: BTreeMap<PathBuf, Working>,
     values: BTreeMap<Digest, String>,
     /// Every place that an effect asked for, whether or not it had to change.
-    pub(super) proposed: Vec<(PathBuf, Place)>,
+    pub(super) proposed: HashSet<(PathBuf, Place)>,
     unchanged: Vec<String>,
     refused: Vec<Refusal>,
 }
@@ -70,13 +72,15 @@ impl<'a> Draft<'a> {
             admissions: Vec::new(),
             notes: Vec::new(),
         };
+        let history = History::read(ledger)?;
         Ok(Self {
             ledger,
-            history: History::read(ledger)?,
+            owned: history.owned().into(),
+            history: history.into(),
             plan,
             files: BTreeMap::new(),
             values: BTreeMap::new(),
-            proposed: Vec::new(),
+            proposed: HashSet::new(),
             unchanged: Vec::new(),
             refused: Vec::new(),
         })
@@ -92,7 +96,7 @@ impl<'a> Draft<'a> {
 
     /// What we owned before this draft.
     pub fn owned(&self) -> Vec<Item> {
-        self.history.owned()
+        self.owned.to_vec()
     }
 
     /// Tells the approver what will behave differently.
@@ -139,16 +143,22 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn file(&mut self, path: &Path, harness: Option<Harness>) -> Result<&mut Working> {
-        let target = disk::target(path);
-        let before = disk::read(&target)?;
-        Ok(self.files.entry(target).or_insert_with(|| Working {
+        let unread = match self.files.entry(disk::target(path)) {
+            Entry::Occupied(known) => return Ok(known.into_mut()),
+            Entry::Vacant(unread) => unread,
+        };
+        if path.to_str().and(unread.key().to_str()).is_none() {
+            let message = "This path is not valid Unicode, so a plan cannot record it.";
+            let error = Error::new(Exit::Unsupported, "path-not-unicode", message);
+            return Err(error.path(path).hint("Rename the folder, then run this again."));
+        }
+        let before = disk::read(unread.key())?;
+        Ok(unread.insert(Working {
             path: path.to_owned(),
             harness,
             now: before.clone(),
             before,
-            claims: Vec::new(),
-            releases: Vec::new(),
-            handed_over: false,
+            ..Working::default()
         }))
     }
 
@@ -167,102 +177,39 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn keep(&mut self, value: String) -> Digest {
+    pub(super) fn keep(&mut self, value: String) -> Digest {
         let digest = Digest::of(&value);
         self.values.insert(digest, value);
         digest
     }
 
-    /// Adds an effect, and says whether it changes anything. What is already as wanted is left
-    /// alone, and stays the user's if it was theirs.
-    pub fn add(&mut self, owner: &Owner, effect: Effect) -> Result<bool> {
-        let Effect { path, place, .. } = &effect;
-        self.proposed.push((path.clone(), place.clone()));
-        let file = self.file(path, owner.harness)?;
-        let Some(value) = &effect.value else { return self.delete(owner, &effect) };
-        let (current, found_containers) =
-            file.edit(|document| Ok((document.get(place)?, document.containers(place)?)))?;
-        if current.as_ref().is_some_and(|current| edit::same(place, current, value)) {
-            return Ok(false);
-        }
-        let mut neighbours = file.claims.clone();
-        neighbours.extend(self.owned());
-        let prior = neighbours.iter().find(|item| item.path == *path && item.place == *place);
-        let replaced = match (current, prior) {
-            (None, _) => None,
-            (Some(current), Some(prior)) => match self.state(prior)? {
-                ItemState::OwnedUnchanged => prior.replaced,
-                _ if matches!(place, Place::JsonElement { .. }) => None,
-                _ => Some(self.keep(current)),
-            },
-            (Some(_), None) if matches!(place, Place::JsonElement { .. }) => return Ok(false),
-            (Some(_), None) if effect.owned && *place == Place::File => {
-                return Err(in_the_way(path));
+    /// Each item's state in the draft's copy of its file.
+    pub fn states(&mut self, items: &[Item]) -> Result<Vec<ItemState>> {
+        let mut states = Vec::new();
+        for group in items.chunk_by(Item::is_beside) {
+            let places: Vec<_> = group.iter().map(|item| &item.place).collect();
+            let file = self.file(&group[0].path, group[0].owner.harness);
+            let found = file.and_then(|file| file.edit(|document| document.get_all(&places))).ok();
+            for (index, item) in group.iter().enumerate() {
+                let written = self.value(item.value)?;
+                states.push(match found.as_ref().map(|values| &values[index]) {
+                    Some(None) => ItemState::Missing,
+                    Some(Some(value)) if edit::same(&item.place, value, &written) => {
+                        ItemState::OwnedUnchanged
+                    }
+                    _ => ItemState::OwnedModified,
+                });
             }
-            (Some(current), None) => Some(self.keep(current)),
-        };
-        let mut item = Item {
-            owner: owner.clone(),
-            path: path.clone(),
-            project: self.bind(&effect),
-            place: place.clone(),
-            value: self.keep(value.clone()),
-            replaced,
-            found_containers,
-        };
-        neighbours.iter().for_each(|earlier| item.share_containers(earlier));
-
-        let file = self.file(path, owner.harness)?;
-        let bytes = file.edit(|document| document.set(place, value))?;
-        file.replace(Some(bytes));
-        if let (Some(now), None, true) = (&mut file.now, &file.before, effect.executable) {
-            now.mode = cfg!(unix).then_some(0o755);
         }
-        file.claims.retain(|claim| !claim.same_place(&item));
-        file.handed_over |= !effect.owned;
-        file.claims.extend(effect.owned.then_some(item));
-        Ok(true)
+        Ok(states)
     }
 
-    /// Whether adding any of the effects would change a file. It leaves the draft as it is.
-    pub fn would_change(&self, owner: &Owner, effects: &[Effect]) -> bool {
-        let mut trial = self.clone();
-        effects.iter().any(|effect| trial.add(owner, effect.clone()).unwrap_or(true))
-    }
-
-    fn delete(&mut self, owner: &Owner, effect: &Effect) -> Result<bool> {
-        if effect.path.is_symlink() {
-            return Err(in_the_way(&effect.path));
-        }
-        self.bind(effect);
-        let owned = self.owned().into_iter().filter(|item| item.path == effect.path);
-        let file = self.file(&effect.path, owner.harness)?;
-        file.releases.extend(owned);
-        Ok(file.now.take().is_some())
-    }
-
-    /// The project of an effect's file. The current one also binds the plan.
-    fn bind(&mut self, effect: &Effect) -> Option<PathBuf> {
-        let current = current_project(self.host());
-        let scoped = (effect.scope == Scope::Project).then(|| current.clone());
-        let project = effect.project.clone().or(scoped)?;
-        if project == current {
-            self.plan.project = Some(current);
-        }
-        Some(project)
-    }
-
-    /// An item's state in the draft's copy of its file.
     pub(super) fn state(&mut self, item: &Item) -> Result<ItemState> {
-        let written = self.value(item.value)?;
-        let file = self.file(&item.path, item.owner.harness);
-        let state = file.and_then(|file| file.edit(|it| Ok(it.state(&item.place, &written))));
-        Ok(state.unwrap_or(ItemState::OwnedModified))
+        Ok(self.states(std::slice::from_ref(item))?[0])
     }
 
     fn steps(&self) -> Result<Vec<Step>> {
         let mut steps = BTreeMap::<_, Step>::new();
-        let owned = self.owned();
         for (target, file) in &self.files {
             if file.now == file.before && file.releases.is_empty() {
                 continue;
@@ -278,10 +225,11 @@ impl<'a> Draft<'a> {
             });
             step.claims.extend(file.claims.iter().cloned());
             step.handed_over.extend(file.handed_over.then(|| target.clone()));
+            step.given.extend(&file.given);
             step.releases.extend(file.releases.iter().cloned());
         }
         for step in steps.values_mut() {
-            step.owned = super::owned_in(&owned, &step.files);
+            step.owned = super::owned_in(&self.owned, &step.files);
             // An agent's hook comes after the rules and scripts that it relies on.
             step.files.sort_by_key(|file| file.path.extension().is_some_and(|it| it == "json"));
         }

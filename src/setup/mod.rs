@@ -15,14 +15,14 @@
 //! A new kind of `plan` is one [`Proposal`], and one flag in `cli/commands/plan.rs`.
 
 use projections::ids::Harness;
-use projections::setup::{FileChange, Item, ItemState};
+use projections::setup::{FileChange, Item};
 
 use crate::agents::{Agent, chosen_agents};
 use crate::error::Result;
 use crate::host::Host;
 use crate::ledger::Ledger;
-use crate::settings::edit;
 
+mod add;
 mod apply;
 mod disk;
 mod draft;
@@ -74,15 +74,6 @@ pub fn plan(host: &Host, harness: Option<Harness>, proposals: &[&dyn Proposal]) 
         }
     }
     draft.store()
-}
-
-/// Whether an owned item is still as we wrote it.
-pub fn item_state(ledger: &Ledger, item: &Item) -> Result<ItemState> {
-    let written = ledger.blob(item.value)?;
-    let Ok(found) = disk::read(&item.path) else { return Ok(ItemState::OwnedModified) };
-    let document = edit::Document::new(found.as_ref().map(|it| it.bytes.as_slice()));
-    let state = document.map(|it| it.state(&item.place, &String::from_utf8_lossy(&written)));
-    Ok(state.unwrap_or(ItemState::OwnedModified))
 }
 
 fn owned_in(owned: &[Item], files: &[FileChange]) -> Vec<Item> {

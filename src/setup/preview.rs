@@ -1,9 +1,10 @@
 //! What the approver of a plan sees.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use projections::ids::Digest;
-use projections::setup::{Admitted, Content, FileChange, Item, Plan, PlanId, ToolVersion};
+use projections::setup::{Admitted, Content, FileChange, Plan, PlanId, Step, ToolVersion};
 use schemars::JsonSchema;
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
@@ -63,7 +64,7 @@ impl Preview {
     pub(super) fn of(ledger: &Ledger, id: Option<PlanId>, plan: &Plan) -> Result<Self> {
         let mut files = Vec::new();
         for step in &plan.steps {
-            files.extend(diffs(ledger, &step.files, step.claims.iter().chain(&step.owned))?);
+            files.extend(diffs(ledger, &step.files, &[step])?);
         }
         let Plan { title, project, admissions, tools, notes, .. } = plan.clone();
         let (unchanged, refused) = (Vec::new(), Vec::new());
@@ -79,21 +80,23 @@ impl Preview {
     }
 }
 
-/// The diffs of the files that change. The values of `ours` are shown; the user's are masked.
-pub(super) fn diffs<'a>(
+/// The diffs of the files that change. What `steps` wrote is shown; the user's values are masked.
+pub(super) fn diffs(
     ledger: &Ledger,
     changes: &[FileChange],
-    ours: impl Iterator<Item = &'a Item>,
+    steps: &[&Step],
 ) -> Result<Vec<FileDiff>> {
     let text = |content: Option<Content>| -> Result<String> {
         Ok(files::decode(&content.map_or(Ok(Vec::new()), |it| ledger.blob(it.digest))?))
     };
-    let items: Vec<_> = ours.collect();
-    let values = |pick: fn(&Item) -> Option<Digest>| -> Result<String> {
-        let digests = items.iter().filter_map(|item| pick(item));
-        digests.map(|digest| Ok(files::decode(&ledger.blob(digest)?) + "\n")).collect()
+    let items =
+        || steps.iter().flat_map(|it| it.claims.iter().chain(&it.releases).chain(&it.owned));
+    let values = |digests: BTreeSet<Digest>| -> Result<String> {
+        digests.into_iter().map(|it| Ok(files::decode(&ledger.blob(it)?) + "\n")).collect()
     };
-    let (ours, replaced) = (values(|item| Some(item.value))?, values(|item| item.replaced)?);
+    let given = steps.iter().flat_map(|step| &step.given).copied();
+    let ours = values(items().map(|item| item.value).chain(given).collect())?;
+    let replaced = values(items().filter_map(|item| item.replaced).collect())?;
     let diff = |change: &FileChange| {
         let (before, after) = (text(change.before)?, text(change.after)?);
         Ok(FileDiff {

@@ -22,7 +22,7 @@ pub struct Kept {
 impl Draft<'_> {
     /// Keeps [`Draft::withdraw_rest`] away from an item.
     pub fn leave(&mut self, item: &Item) {
-        self.proposed.push((item.path.clone(), item.place.clone()));
+        self.proposed.insert((item.path.clone(), item.place.clone()));
     }
 
     /// Like [`Draft::add`], but what the user edited or wrote is replaced only with `force`.

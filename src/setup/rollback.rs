@@ -55,13 +55,12 @@ pub fn rollback(
     let Some(first) = undone.first() else { return Ok(RolledBack::default()) };
     let recovery = !history.unfinished().is_empty();
     let (files, edited_since) = ledger.write(|| reversal(&ledger, &undone))?;
-    let steps = || undone.iter().map(|it| &it.intent.step);
-    let ours = steps().flat_map(|step| step.claims.iter().chain(&step.releases).chain(&step.owned));
+    let steps: Vec<_> = undone.iter().map(|it| &it.intent.step).collect();
     let mut report = RolledBack {
         title: Some(first.intent.title.clone()),
         undoes: undoes.clone(),
         recovery,
-        files: diffs(&ledger, &files, ours)?,
+        files: diffs(&ledger, &files, &steps)?,
         edited_since,
         transaction: None,
     };

@@ -53,8 +53,8 @@ fn try_lock(host: &Host) -> Result<Option<Lock>> {
 
 /// The problem to report if a transaction was interrupted or left dirty. One that still runs is
 /// neither.
-pub fn interruption(ledger: &Ledger) -> Result<Option<Error>> {
-    if unfinished(&History::read(ledger)?).is_none() {
+pub fn interruption(ledger: &Ledger, history: &History) -> Result<Option<Error>> {
+    if unfinished(history).is_none() {
         return Ok(None);
     }
     let Some(_lock) = try_lock(ledger.host())? else { return Ok(None) };

@@ -6,6 +6,7 @@ use projections::setup::{Feature, Item, ItemState, Owner};
 use super::Draft;
 use super::apply::Applied;
 use super::disk::{self, Snapshot};
+use super::hooks::is_hook;
 use crate::agents::agent;
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
@@ -56,22 +57,29 @@ impl Draft<'_> {
     /// Removes owned items and puts back what they replaced. Edited ones are named and left.
     pub fn withdraw(&mut self, items: &[Item]) -> Result<()> {
         let mut left = Vec::new();
-        for item in items.iter().rev() {
-            if self.state(item)? == ItemState::OwnedModified {
+        for (item, state) in items.iter().zip(self.states(items)?).rev() {
+            if state == ItemState::OwnedModified {
                 self.refuse(edited(item));
                 left.push(item);
             }
         }
         // A hook that stays still needs the rules that came with it.
         let hook_stays = |item: &Item| {
-            left.iter().any(|it| it.owner == item.owner && super::hooks::is_hook(&it.place))
+            left.iter().any(|it| it.owner == item.owner && is_hook(&it.place))
                 && item.owner.feature.provider().is_some()
         };
         let mut items = items.to_vec();
         items.retain(|item| !left.contains(&item) && !hook_stays(item));
         self.restore_untouched(&items)?;
-        for item in items.iter().rev() {
-            self.take_out(item)?;
+        let states = items.iter().zip(self.states(&items)?).rev();
+        let present = states.filter(|it| it.1 == ItemState::OwnedUnchanged).map(|it| it.0);
+        // A hook may leave a filler, so it goes by itself.
+        let together = |one: &&Item, other: &&Item| one.is_beside(other) && !is_hook(&one.place);
+        for group in Vec::from_iter(present).chunk_by(together) {
+            self.take_out(group)?;
+        }
+        for item in items.into_iter().rev() {
+            self.file(&item.path, item.owner.harness)?.releases.push(item);
         }
         Ok(())
     }
@@ -101,11 +109,12 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn take_out(&mut self, item: &Item) -> Result<()> {
-        let present = self.state(item)? == ItemState::OwnedUnchanged;
+    /// Removes one item, or several elements of one array.
+    fn take_out(&mut self, items: &[&Item]) -> Result<()> {
+        let item = items[0];
         let mut replacement = item.replaced.map(|digest| self.value(digest)).transpose()?;
         let filler = item.owner.harness.and_then(|it| agent(it).hook_filler(self.host(), item));
-        if let (Some(filler), true) = (filler, present) {
+        if let Some(filler) = filler {
             replacement = Some(filler.to_owned());
             self.note(
                 "An empty entry takes our hook's place: the agent trusts hooks by position, and \
@@ -113,14 +122,13 @@ impl Draft<'_> {
             );
         }
         let file = self.file(&item.path, item.owner.harness)?;
-        if present {
-            let bytes = file.edit(|document| match &replacement {
-                Some(value) => document.put_back(&item.place, value).map(Some),
-                None => document.remove(&item.place, item.found_containers),
-            })?;
-            file.replace(bytes);
-        }
-        file.releases.push(item.clone());
+        let places: Vec<_> = items.iter().map(|item| &item.place).collect();
+        let kept = items.iter().map(|item| item.found_containers).min().flatten();
+        let bytes = file.edit(|document| match &replacement {
+            Some(value) => document.put_back(&item.place, value).map(Some),
+            None => document.remove(&places, kept),
+        })?;
+        file.replace(bytes);
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Agents match permission rules against the rewritten command. So each rule that forbids or gates
 //! a command needs a twin for whatever that command becomes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use crate::agents::Agent;
@@ -9,11 +9,19 @@ use crate::agents::shell::{Decision, Rule};
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::optimizers::Optimizer;
+use crate::optimizers::wiring::Probed;
 use crate::setup::Effect;
 use crate::sys::parallel::in_parallel;
 
 const ARGUMENT: &str = "ARGUMENT";
 const PROBES_AT_ONCE: usize = 32;
+/// How many commands are asked about in one `&&` chain.
+const CHAIN_LENGTH: usize = 50;
+/// It ends each chain. Its rewrite shows that the hook went through all of it.
+const LAST_LINK: &str = "ls";
+
+/// What a hook makes of the sample commands that it rewrites.
+pub(super) type Rewrites = BTreeMap<String, String>;
 
 fn words_of(command: &str) -> Vec<String> {
     command.split_whitespace().map(str::to_owned).collect()
@@ -58,35 +66,70 @@ fn twins(rule: &Rule, program: &str, rewrites: &[&String]) -> Vec<Rule> {
     forms.iter().filter(is_shortest).map(twin).collect()
 }
 
-/// The changes that keep the agent's rules in force. It asks the optimizer's own hook.
-pub(super) fn needed(
+/// The user's rules that forbid or gate a command.
+pub(super) fn rules(
+    host: &Host,
+    optimizer: &dyn Optimizer,
+    agent: &dyn Agent,
+) -> Result<Vec<Rule>> {
+    let (name, mut rules) = (optimizer.program(), agent.rules(host)?);
+    rules.retain(|it| it.decision != Decision::Allow && !it.words.iter().any(|word| word == name));
+    Ok(rules)
+}
+
+/// Asks the optimizer's own hook about the commands that the rules cover.
+pub(super) fn rewrites(
     host: &Host,
     optimizer: &dyn Optimizer,
     program: &Path,
     agent: &dyn Agent,
+    rules: &[Rule],
+) -> Result<Rewrites> {
+    let ask_each = |commands: &[String]| -> Result<Vec<Option<String>>> {
+        let ask = |command: &String| optimizer.rewrite(host, program, agent, command);
+        let answers = commands.chunks(PROBES_AT_ONCE).flat_map(|batch| in_parallel(batch, ask));
+        let answers = answers.collect::<Probed<_>>();
+        answers.map_err(|why| Error::new(Exit::Unsupported, "probe-failed", why))
+    };
+    let commands = |obeyed: bool| -> BTreeSet<_> {
+        let chosen = rules.iter().filter(|rule| rule.obeyed_by_hooks == obeyed);
+        chosen.flat_map(|rule| samples(rule, optimizer.rewritten_samples())).collect()
+    };
+    // A hook leaves a whole chain alone if it obeys a rule against one link.
+    let (mut alone, mut rewrites) = (commands(true), Rewrites::new());
+    let is_plain = |c: char| c.is_alphanumeric() || " -_./:@+".contains(c);
+    let (linked, odd): (Vec<_>, Vec<_>) =
+        (&commands(false) - &alone).into_iter().partition(|it| it.chars().all(is_plain));
+    alone.extend(odd);
+    let chain = |links: &[String]| format!("{} && {LAST_LINK}", links.join(" && "));
+    let chains: Vec<_> = linked.chunks(CHAIN_LENGTH).map(chain).collect();
+    for (links, answer) in linked.chunks(CHAIN_LENGTH).zip(ask_each(&chains)?) {
+        let parts = Vec::from_iter(answer.iter().flat_map(|it| it.split(" && ")).map(String::from));
+        match parts.len() == links.len() + 1 && parts[links.len()] != LAST_LINK {
+            true => rewrites.extend(links.iter().cloned().zip(parts).filter(|it| it.0 != it.1)),
+            false => alone.extend(links.iter().cloned()),
+        }
+    }
+    let alone = Vec::from_iter(alone);
+    let answers = ask_each(&alone)?.into_iter().zip(alone);
+    rewrites.extend(answers.filter_map(|(answer, command)| Some((command, answer?))));
+    Ok(rewrites)
+}
+
+/// The changes that keep the rules in force.
+pub(super) fn needed(
+    host: &Host,
+    optimizer: &dyn Optimizer,
+    agent: &dyn Agent,
+    rules: &[Rule],
+    rewrites: &Rewrites,
 ) -> Result<Vec<Effect>> {
     let (name, known) = (optimizer.program(), optimizer.rewritten_samples());
-    let mut rules = agent.rules(host)?;
-    rules.retain(|it| it.decision != Decision::Allow && !it.words.iter().any(|word| word == name));
-    let commands: BTreeSet<_> = rules.iter().flat_map(|rule| samples(rule, known)).collect();
-    let mut rewrites = BTreeMap::new();
-    for batch in Vec::from_iter(commands).chunks(PROBES_AT_ONCE) {
-        let answers =
-            in_parallel(batch, |command| optimizer.rewrite(host, program, agent, command));
-        for (command, answer) in batch.iter().zip(answers) {
-            let answer =
-                answer.map_err(|why| Error::new(Exit::Unsupported, "probe-failed", why))?;
-            rewrites.extend(answer.map(|rewritten| (command.clone(), rewritten)));
-        }
-    }
-    let mut added = Vec::new();
-    for rule in &rules {
+    let twins_of = |rule| {
         let seen: Vec<_> = samples(rule, known).iter().filter_map(|it| rewrites.get(it)).collect();
-        for twin in twins(rule, name, &seen) {
-            if !added.contains(&twin) {
-                added.push(twin);
-            }
-        }
-    }
-    agent.add_rules(host, name, &added)
+        twins(rule, name, &seen)
+    };
+    let mut seen = HashSet::new();
+    let added = rules.iter().flat_map(twins_of).filter(|twin| seen.insert(twin.clone()));
+    agent.add_rules(host, name, &added.collect::<Vec<_>>())
 }

@@ -6,7 +6,7 @@
 use projections::ids::{Digest, Harness, Provider};
 use projections::log::LogExt;
 use projections::paired::Pairs;
-use projections::setup::{History, Item, ItemState, Place};
+use projections::setup::{Item, ItemState, Place};
 use projections::stack::{
     Check, CheckedBy, Evidence, Pair, ReviewState, StackChecked, StackReviewed, StackView, Verdict,
 };
@@ -18,8 +18,9 @@ use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::optimizers::{OPTIMIZERS, Optimizer};
-use crate::setup;
+use crate::setup::Draft;
 
+mod answers;
 mod guards;
 mod installation;
 mod probes;
@@ -123,10 +124,14 @@ pub struct OwnedItem {
 
 /// Everything that we own, as it is now. Items in a project that was deleted are left out.
 pub fn owned_items(ledger: &Ledger) -> Result<Vec<OwnedItem>> {
-    let mut items = History::read(ledger)?.owned();
+    owned_now(&mut Draft::new(ledger, "")?)
+}
+
+fn owned_now(world: &mut Draft<'_>) -> Result<Vec<OwnedItem>> {
+    let mut items = world.owned();
     items.retain(|item| item.project.as_ref().is_none_or(|project| project.exists()));
-    let with_state = |item| Ok(OwnedItem { state: setup::item_state(ledger, &item)?, item });
-    items.into_iter().map(with_state).collect()
+    let states = world.states(&items)?;
+    Ok(items.into_iter().zip(states).map(|(item, state)| OwnedItem { item, state }).collect())
 }
 
 fn is_item(item: &Item, hook: &Hook) -> bool {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use projections::stack::{KNOWN, KnownTool, Role, System};
 
-use super::guards;
+use super::answers::{self, Answers, Memory};
+use super::guards::{self, Rewrites};
 use crate::agents::Agent;
 use crate::error::Result;
 use crate::host::Host;
@@ -35,11 +36,15 @@ pub(crate) struct PairProbe {
     pub missing_from_login_shell: bool,
     /// The changes that keep the user's rules in force for rewritten commands.
     pub guards: Result<Vec<Effect>>,
+    /// The key of its answers, and the rewrites among them, if it passed.
+    answered: Option<(String, Rewrites)>,
 }
 
 pub(crate) struct Probes {
     tools: BTreeMap<&'static str, Found>,
     pub pairs: Vec<PairProbe>,
+    /// What a later run may recall.
+    pub memory: Memory,
 }
 
 impl Probes {
@@ -49,6 +54,7 @@ impl Probes {
         optimizers: &[&'static dyn Optimizer],
         agents: &[&'static dyn Agent],
         everything: bool,
+        recalled: &Memory,
     ) -> Self {
         let needed = |tool: &&KnownTool| match tool.role {
             Role::Harness => agents.iter().any(|it| it.program() == tool.program),
@@ -61,11 +67,22 @@ impl Probes {
             || in_parallel(&tools, |tool| find(host, tool)),
             || {
                 in_parallel(&pairs.collect::<Vec<_>>(), |(one, agent)| {
-                    probe_pair(host, *one, *agent)
+                    probe_pair(host, *one, *agent, recalled)
                 })
             },
         );
-        Self { tools: tools.iter().map(|tool| tool.program.as_str()).zip(found).collect(), pairs }
+        let tools = tools.iter().map(|tool| tool.program.as_str()).zip(found).collect();
+        let mut probes = Self { tools, pairs, memory: Memory::new() };
+        let answers = probes.pairs.iter().filter_map(|pair| {
+            let (key, rewrites) = pair.answered.clone()?;
+            let version = probes.version(pair.optimizer.program()).cloned();
+            Some((key, Answers { version, rewrites }))
+        });
+        probes.memory = answers.collect();
+        match probes.memory.iter().all(|(key, now)| recalled.get(key).is_none_or(|it| it == now)) {
+            true => probes,
+            false => Self::run(host, optimizers, agents, everything, &Memory::new()),
+        }
     }
 
     /// `None` if it was not probed.
@@ -101,6 +118,7 @@ fn probe_pair(
     host: &Host,
     optimizer: &'static dyn Optimizer,
     agent: &'static dyn Agent,
+    recalled: &Memory,
 ) -> PairProbe {
     let contract = host.demo.then_some(Ok(()));
     let mut pair = PairProbe {
@@ -109,22 +127,32 @@ fn probe_pair(
         contract,
         missing_from_login_shell: false,
         guards: Ok(Vec::new()),
+        answered: None,
     };
     let Some(program) = host.which(optimizer.program()) else { return pair };
     let rewrites = optimizer.capability() == Capability::RewritesCommands;
     let in_login_shell =
         rewrites && agent.uses_login_shell(host) && host.which(agent.program()).is_some();
-    let (contract, (missing, guards)) = both(
-        || optimizer.probe(host, &program, agent),
-        || {
-            both(
-                || in_login_shell && login_shell_lacks(host, optimizer.program()),
-                || rewrites.then(|| guards::needed(host, optimizer, &program, agent)),
-            )
+    let rules = if rewrites { guards::rules(host, optimizer, agent) } else { Ok(Vec::new()) };
+    let known_rules = rules.as_deref().unwrap_or_default();
+    let key = answers::key(host, optimizer, &program, agent.program(), known_rules);
+    let ((contract, rewrites), missing) = both(
+        || match recalled.get(&key) {
+            Some(answers) => (Ok(()), Ok(answers.rewrites.clone())),
+            None => both(
+                || optimizer.probe(host, &program, agent),
+                || guards::rewrites(host, optimizer, &program, agent, known_rules),
+            ),
         },
+        || in_login_shell && login_shell_lacks(host, optimizer.program()),
     );
+    pair.answered = rewrites.clone().ok().filter(|_| contract.is_ok()).map(|it| (key, it));
     (pair.contract, pair.missing_from_login_shell) = (Some(contract), missing);
-    pair.guards = guards.unwrap_or(pair.guards);
+    if rules.as_ref().is_ok_and(Vec::is_empty) {
+        return pair;
+    }
+    pair.guards =
+        rules.and_then(|rules| guards::needed(host, optimizer, agent, &rules, &rewrites?));
     pair
 }
 

@@ -11,6 +11,7 @@ use crate::host::Host;
 use crate::optimizers::wiring::Capability;
 use crate::optimizers::{OPTIMIZERS, Optimizer};
 use crate::settings::current_project;
+use crate::sys::files;
 
 /// A larger file is a program, not a script.
 const SCRIPT_LIMIT: u64 = 1 << 20;
@@ -36,7 +37,7 @@ fn script_mentions(host: &Host, hook: &Hook, word: &str, key: &str) -> bool {
     let path =
         Some(expand(host, hook, word)).filter(|it| it.is_file()).or_else(|| host.which(word));
     let script = path.filter(|path| path.metadata().is_ok_and(|file| file.len() <= SCRIPT_LIMIT));
-    script.and_then(|it| std::fs::read_to_string(it).ok()).is_some_and(|text| text.contains(key))
+    script.and_then(|it| files::read_text(&it).ok()?).is_some_and(|text| text.contains(key))
 }
 
 /// Whether a hook of the optimizer's event does what the optimizer does to shell commands.

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use projections::ids::Harness;
-use projections::setup::History;
 use projections::stack::{
     Check, CheckedBy, KNOWN, KnownTool, Level, Pair, Role, StackChecked, Tool, ToolState,
     VersionState,
 };
 
+use super::answers::{self, Memory};
 use super::probes::{Probes, system};
 use super::situation::{Situation, failure};
 use super::verify::{self, Past};
-use super::{OwnedItem, is_item, owned_items};
+use super::{OwnedItem, is_item, owned_now};
 use crate::agents::hooks::{HookList, HookState};
 use crate::agents::{AGENTS, agent};
 use crate::error::Result;
@@ -20,7 +20,6 @@ use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::optimizers::{OPTIMIZERS, wired};
 use crate::setup::{self, Draft};
-use crate::sys::parallel::both;
 
 type HooksByAgent = BTreeMap<Harness, HookList>;
 
@@ -30,18 +29,22 @@ pub(super) fn record(
     by: CheckedBy,
     further: impl FnOnce() -> Vec<Check>,
 ) -> Result<Ledger> {
-    let (ledger, probes) = both(
-        || Ledger::open(host),
-        || Probes::run(host, &OPTIMIZERS, &AGENTS, by == CheckedBy::Doctor),
-    );
-    let ledger = ledger?;
+    let ledger = Ledger::open(host)?;
+    // `verify` and `stack-review` vouch for the stack, so they ask again.
+    let is_quick = matches!(by, CheckedBy::Doctor | CheckedBy::Status);
+    let memory = answers::recall(&ledger);
+    let recalled = if is_quick { &memory } else { &Memory::new() };
+    let probes = Probes::run(host, &OPTIMIZERS, &AGENTS, by == CheckedBy::Doctor, recalled);
+    if probes.memory != memory {
+        answers::keep(&ledger, &probes.memory);
+    }
     wired::observe(&ledger)?;
     let hooks: HooksByAgent = AGENTS.iter().map(|it| (it.harness(), it.hooks(host))).collect();
-    let (history, owned) = (History::read(&ledger)?, owned_items(&ledger)?);
     let last = ledger.latest::<StackChecked>(None)?;
-    let draft = Draft::new(&ledger, "")?;
+    let mut draft = Draft::new(&ledger, "")?;
+    let (history, owned) = (draft.history.clone(), owned_now(&mut draft)?);
 
-    let mut checks = Vec::from_iter(setup::interruption(&ledger)?.as_ref().map(failure));
+    let mut checks = Vec::from_iter(setup::interruption(&ledger, &history)?.as_ref().map(failure));
     checks.extend(hooks.values().flat_map(|list| &list.faults).map(failure));
     checks.extend(other_hooks_and_items(host, &hooks, &owned));
     checks.extend(further());
@@ -134,7 +137,7 @@ fn describe(
         state,
         install: found.path.is_none().then(|| known.install(system(host)).to_owned()),
         version_state: version_state.filter(|_| found.path.is_some()),
-        path: found.path,
+        path: found.path.map(|path| path.display().to_string().into()),
         version: found.version,
     };
     (tool, problem)

@@ -1,5 +1,6 @@
 //! The checks of one pair, from its executable up to a receipt. They are passive: no agent is run.
 
+use projections::allowance::CLOCK_SKEW;
 use projections::ids::{Digest, Timestamp};
 use projections::setup::{Admission, History, ItemState};
 use projections::stack::{Check, KNOWN, Level, Pair, Tier, WiredBy};
@@ -46,13 +47,17 @@ pub(super) fn pair(draft: &Draft<'_>, situation: &Situation<'_>, past: &Past<'_>
     let seen = past.last_check.filter(|it| it.wiring == Some(wiring)).and_then(|it| it.since);
     let by_us = past.history.last_change(|item| item.owner == owner && is_item(item, hook));
     let now = situation.host.now();
-    let since = seen.max(by_us.filter(|_| is_ours)).unwrap_or_else(|| modified(hook, now));
+    // A time that the clock has since gone back from would shut out every receipt, or pass for one.
+    let has_come = |at: &Timestamp| *at <= now + CLOCK_SKEW;
+    let since = seen.into_iter().chain(by_us.filter(|_| is_ours)).filter(has_come).max();
+    let since = since.unwrap_or_else(|| modified(hook, now));
     (pair.wiring, pair.since) = (Some(wiring), Some(since));
 
     let works =
         hook.state == HookState::Active && !pair.checks.iter().any(|it| it.status == Level::Fail);
     if works {
         pair.receipt = optimizer.receipt(draft.ledger(), agent, since, past.alone_since);
+        pair.receipt.take_if(|receipt| !has_come(&receipt.at));
         pair.tier = Some(pair.receipt.map_or(Tier::ConfigOnly, |_| Tier::Canary));
     }
     pair.checks.push(match pair.receipt {

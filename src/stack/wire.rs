@@ -1,9 +1,10 @@
 //! The default `plan`: wiring the installed optimizers into an agent.
 
 use projections::ids::Provider;
-use projections::setup::{Admission, Owner};
+use projections::setup::Admission;
 use projections::stack::{Check, KNOWN};
 
+use super::answers::Memory;
 use super::chosen_optimizers;
 use super::probes::{Probes, system};
 use super::situation::{Situation, unsupported};
@@ -11,7 +12,7 @@ use crate::agents::{self, Agent};
 use crate::error::{Diagnostic, Result};
 use crate::optimizers::wiring::Capability;
 use crate::settings::current_project;
-use crate::setup::{Draft, Effect, Proposal, Scope};
+use crate::setup::{Draft, Proposal, Scope};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Wire {
@@ -31,7 +32,8 @@ impl Proposal for Wire {
     fn propose(&self, draft: &mut Draft<'_>, agent: &dyn Agent) -> Result<()> {
         let host = draft.host();
         let agents = [agents::agent(agent.harness())];
-        let probes = Probes::run(host, &chosen_optimizers(self.provider), &agents, false);
+        let probes =
+            Probes::run(host, &chosen_optimizers(self.provider), &agents, false, &Memory::new());
         let hooks = agent.hooks(host);
         let none_installed = probes.pairs.iter().all(|pair| pair.contract.is_none());
         for pair in &probes.pairs {
@@ -66,7 +68,7 @@ impl Wire {
             let hint = "Install a current release of it, then run `token-harness doctor`.";
             return Err(unsupported("unsupported-version", admitted.reason).hint(hint));
         }
-        let guarded = add_all(draft, &owner, pair.guards.clone()?)?;
+        let guarded = draft.add_all(&owner, &pair.guards.clone()?)?;
         let hooked = add_hook(draft, situation)?;
         let tidied = draft.withdraw_rest(&owner)?;
         if hooked {
@@ -109,7 +111,7 @@ impl Wire {
             ("sandbox", self.record_in_sandbox, opening, sandbox, "any command may write there"),
         ] {
             let owner = owner.part(part);
-            if wanted && add_all(draft, &owner, effects.clone())? {
+            if wanted && draft.add_all(&owner, &effects)? {
                 changed = true;
                 let agent = situation.pair.agent.harness().title();
                 draft.note(format!(
@@ -122,10 +124,6 @@ impl Wire {
         }
         Ok(changed)
     }
-}
-
-fn add_all(draft: &mut Draft<'_>, owner: &Owner, effects: Vec<Effect>) -> Result<bool> {
-    effects.into_iter().try_fold(false, |changed, effect| Ok(draft.add(owner, effect)? || changed))
 }
 
 /// Adds our hook, unless the user has one of their own that serves every project.

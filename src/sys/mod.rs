@@ -3,6 +3,7 @@
 pub mod documents;
 pub mod files;
 pub mod git;
+pub mod loopback;
 pub mod parallel;
 pub mod pattern;
 pub mod process;

@@ -1,6 +1,6 @@
 //! Running other programs so that none can hang us or outlive us.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::thread;
@@ -10,6 +10,8 @@ use process_wrap::std::{ChildWrapper, CommandWrap};
 
 /// The most that [`run`] keeps of each output stream.
 const OUTPUT_LIMIT: u64 = 16 << 20;
+/// How long output is awaited after the end. A daemon that left the tree may hold the pipes open.
+const LINGER: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(1);
 
 /// A child and all its descendants. Dropping it ends them.
@@ -70,20 +72,26 @@ pub fn run(mut command: Command, input: &[u8], limit: Duration) -> io::Result<Ra
     let (stdout, stderr) = (drain(tree.0.stdout().take()), drain(tree.0.stderr().take()));
     let status = tree.wait(limit)?;
     drop(tree);
-    // A daemon that left the tree may still hold the pipe open.
-    let text = |stream: mpsc::Receiver<String>| {
-        stream.recv_timeout(Duration::from_secs(1)).unwrap_or_default()
+    let deadline = Instant::now() + LINGER;
+    let text = |chunks: mpsc::Receiver<Vec<u8>>| {
+        let next = || chunks.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok();
+        String::from_utf8_lossy(&Vec::from_iter(std::iter::from_fn(next)).concat()).into_owned()
     };
     Ok(Ran { status, stdout: text(stdout), stderr: text(stderr) })
 }
 
-fn drain(stream: Option<impl Read + Send + 'static>) -> mpsc::Receiver<String> {
+/// Passes a stream on as it comes, so that what was printed counts even if the stream never ends.
+fn drain(stream: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
-        let (mut stream, mut bytes) = (stream?, Vec::new());
-        stream.by_ref().take(OUTPUT_LIMIT).read_to_end(&mut bytes).ok()?;
-        io::copy(&mut stream, &mut io::sink()).ok()?;
-        sender.send(String::from_utf8_lossy(&bytes).into_owned()).ok()
+        let mut kept = BufReader::new(stream?.take(OUTPUT_LIMIT));
+        while let chunk @ [_, ..] = kept.fill_buf().ok()? {
+            let length = chunk.len();
+            sender.send(chunk.to_vec()).ok()?;
+            kept.consume(length);
+        }
+        drop(sender);
+        io::copy(&mut kept.into_inner().into_inner(), &mut io::sink()).ok()
     });
     receiver
 }

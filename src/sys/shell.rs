@@ -23,9 +23,18 @@ pub fn shell(host: &Host, line: &str, dir: &Path) -> Command {
     command
 }
 
-/// A path as one word of a POSIX shell's command.
+/// A path as one word of a POSIX shell's command. Bytes that are no text are spelled for `printf`.
 pub fn shell_word(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    let text = if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() };
-    shlex::try_quote(&text).expect("paths hold no NUL").into_owned()
+    let quoted = |text: &str| {
+        let text = if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() };
+        shlex::try_quote(&text).expect("paths hold no NUL").into_owned()
+    };
+    let part = |chunk: std::str::Utf8Chunk<'_>| {
+        let bytes = chunk.invalid().iter().map(|byte| format!("\"$(printf '\\{byte:o}')\""));
+        quoted(chunk.valid()) + &bytes.collect::<String>()
+    };
+    match path.to_str() {
+        Some(text) => quoted(text),
+        None => path.as_os_str().as_encoded_bytes().utf8_chunks().map(part).collect(),
+    }
 }

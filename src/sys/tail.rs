@@ -1,10 +1,12 @@
 //! Looking at the ends of logs that may be gigabytes long.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use memchr::{memchr, memmem, memrchr};
 use walkdir::WalkDir;
 
 const FIRST_LOOK: u64 = 64 << 10;
@@ -33,11 +35,18 @@ pub fn search<T>(path: &Path, limit: u64, mut find: impl FnMut(&[u8]) -> Option<
 /// The lines that hold one of `words`. A cut line may be among them; it will not parse.
 pub fn lines_with<'a>(
     bytes: &'a [u8],
-    words: &'a [&str],
-) -> impl DoubleEndedIterator<Item = &'a [u8]> {
-    let holds = |line: &[u8], word: &str| memchr::memmem::find(line, word.as_bytes()).is_some();
-    let lines = bytes.split(|byte| *byte == b'\n');
-    lines.filter(move |line| words.iter().any(|word| holds(line, word)))
+    words: &[&str],
+) -> impl DoubleEndedIterator<Item = &'a [u8]> + use<'a> {
+    let mut lines = BTreeMap::new();
+    for word in words {
+        let (finder, mut end) = (memmem::Finder::new(word), 0);
+        while let Some(at) = finder.find(&bytes[end..]).map(|at| end + at) {
+            let start = memrchr(b'\n', &bytes[..at]).map_or(0, |before| before + 1);
+            end = memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length);
+            lines.insert(start, &bytes[start..end]);
+        }
+    }
+    lines.into_values()
 }
 
 /// The first `limit` bytes. An unreadable file has none.
@@ -55,6 +64,7 @@ pub fn first_line(path: &Path) -> Option<Vec<u8>> {
 pub fn newest_logs(dirs: impl IntoIterator<Item = PathBuf>, depth: usize) -> Vec<PathBuf> {
     let entries = dirs.into_iter().flat_map(|dir| WalkDir::new(dir).max_depth(depth)).flatten();
     let logs = entries.filter(|entry| entry.path().extension().is_some_and(|it| it == "jsonl"));
+    let logs = logs.filter(|log| log.file_type().is_file() || log.path().is_file());
     let dated =
         logs.filter_map(|log| Some((log.metadata().ok()?.modified().ok()?, log.into_path())));
     let mut dated: Vec<_> = dated.map(Reverse).collect();

@@ -84,6 +84,7 @@ impl Saved {
 const JSON: &[&str] = &[
     "{}",
     "{ }",
+    "",
     r#"{"model":"opus","statusLine":{"command":"mine"}}"#,
     "{\n\t\"hooks\": {},\n\t\"n\": 1.50,\n\t\"é\": \"\\u00e9\"\n}",
     "{\n\t\"hooks\": {\n\t\t\"Stop\": [\n\t\t]\n\t}\n}",
@@ -434,4 +435,48 @@ fn a_skill_directory_of_the_users_is_never_adopted() {
 fn the_history_hook_never_fails() {
     let ran = Home::new().run(&["sync-later", "--no-such-flag"]);
     assert_eq!((ran.code, ran.stdout.as_str()), (0, ""));
+}
+
+#[test]
+fn a_preview_shows_the_values_that_it_hands_over() {
+    let home = Home::new();
+    let path = home.write("project/package.json", "{\n  \"secret\": \"hunter2\"\n}\n");
+    let ledger = home.ledger();
+    let mut draft = Draft::new(&ledger, "Test").unwrap();
+    let effect = Effect::json_entry(path, &["devDependencies", "runner"], &"1.2.3").unowned();
+    draft.add(&Owner::new("test", None), effect).unwrap();
+    let planned = draft.apply(true).unwrap().plan.files;
+    for files in [planned, setup::rollback(&home.host(), None, false).unwrap().files] {
+        assert!(files[0].diff.contains("\"1.2.3\"") && !files[0].diff.contains("hunter2"));
+    }
+}
+
+#[test]
+fn a_settings_file_that_is_a_pipe_is_named_and_never_opened() {
+    let home = Home::new();
+    home.write(".claude/other", "");
+    assert!(home.command("mkfifo").arg(home.path(SETTINGS)).status().unwrap().success());
+    let ran = home.run(&["plan", "--keep-history"]);
+    assert!(ran.code == 4 && ran.stderr.contains("is not an ordinary file"), "{ran}");
+}
+
+#[test]
+fn a_shell_reads_any_path_back_from_its_word() {
+    use std::os::unix::ffi::OsStrExt;
+    for path in [&b"/a b/it's \"x\"/$HOME`id`\\"[..], b"/caf\xe9 \xff\xfe/x", b"\x80"] {
+        let word =
+            token_harness::sys::shell::shell_word(std::ffi::OsStr::from_bytes(path).as_ref());
+        let mut shell = std::process::Command::new("/bin/sh");
+        assert_eq!(shell.args(["-c", &format!("printf %s {word}")]).output().unwrap().stdout, path);
+    }
+}
+
+#[test]
+fn a_busy_ledger_is_sound_and_answers_like_a_fresh_one() {
+    let home = Home::new();
+    token_harness::sample::busy::fill(&home.host(), 1700).unwrap();
+    assert!(home.data(&["log", "verify"])["events"].as_u64() > Some(1650));
+    assert_eq!(home.json(&["rollback"])["data"]["title"], "Wire RTK");
+    assert_eq!(home.data(&["budget", "--offline"])["windows"][0]["live"], true);
+    assert_eq!(home.data(&["benchmark-matrix", "--benchmark-id", "trial0"])["decisionReady"], true);
 }

@@ -334,3 +334,81 @@ fn receipts_reviews_and_reevaluation() {
     let home = home.var("TOKEN_HARNESS_NOW", "2027-02-01T15:00:01Z");
     assert_eq!(home.data(&["status"])["reevaluate"].as_array().unwrap().len(), 1);
 }
+
+/// An RTK that rewrites each link of a chain, and counts its exchanges in `~/asked`.
+fn counting_rtk(home: &Home) -> impl Fn() -> usize {
+    let rewrite = r#"s/ && / \&\& rtk /g
+        s/.*"command":"([^"]*)".*/{"hookSpecificOutput":{"updatedInput":{"command":"rtk \1"}}}/
+        s/rtk cat/rtk read/g"#;
+    let hook = format!("echo >>~/asked; sed -E '{rewrite}'");
+    home.script("bin/rtk", &format!("[ $1 = hook ] || exec cat ~/version; {hook}"));
+    home.write("version", "rtk 1.1.0");
+    || {
+        let count = fs::read(home.path("asked")).unwrap_or_default().len();
+        home.write("asked", "");
+        count
+    }
+}
+
+#[test]
+fn many_rules_cost_few_exchanges_and_leave_an_edited_file_as_they_found_it() {
+    let home = Home::with_stand_ins();
+    let asked = counting_rtk(&home);
+    let rules = (0..98).map(|number| json!(format!("Bash(git verb{number}:*)")));
+    let rules = Vec::from_iter(rules.chain([json!(7), json!("Bash(cat secret:*)")]));
+    let text =
+        serde_json::to_string_pretty(&json!({"old": 1, "permissions": {"ask": rules}})).unwrap();
+    let text = text.replace("\"old\"", "\"permissions\": {},\n  \"old\"");
+    home.write(SETTINGS, &text);
+    home.plan_and_apply(&["--harness", "claude"]);
+    assert_eq!(asked(), 5);
+    let wired = fs::read_to_string(home.path(SETTINGS)).unwrap();
+    assert_eq!(wired.matches(",\n      \"Bash(rtk ").count(), 100);
+    assert!(wired.contains("Bash(rtk git verb97:*)") && wired.contains("Bash(rtk read secret:*)"));
+
+    home.write(SETTINGS, wired.replace("old", "new"));
+    home.data(&["uninstall", "--yes"]);
+    assert_eq!(fs::read_to_string(home.path(SETTINGS)).unwrap(), text.replace("old", "new"));
+}
+
+#[test]
+fn doctor_asks_a_hook_again_only_after_a_change_and_verify_always() {
+    let home = Home::with_stand_ins();
+    let asked = counting_rtk(&home);
+    let after = |command| {
+        home.data(&[command]);
+        asked()
+    };
+    assert_eq!(["doctor", "doctor", "status", "verify"].map(after), [2, 0, 0, 2]);
+    home.write("version", "rtk 1.0.0");
+    assert_eq!(["doctor", "doctor"].map(after), [2, 0]);
+    home.write(RULES, "prefix_rule(['git', 'push'], 'forbidden')");
+    assert_eq!(after("doctor"), 2);
+    home.script("bin/rtk", "echo rtk 1.0.0");
+    assert_eq!(problems(&home), ["tool-unusable"]);
+}
+
+#[test]
+fn a_version_counts_although_a_daemon_keeps_the_output_open() {
+    let home = Home::with_stand_ins();
+    home.script("bin/claude", "echo 2.1.358; bash -c 'set -m; sleep 3 &'");
+    assert_eq!(home.data(&["doctor"])["tools"][0]["version"], "2.1.358");
+}
+
+#[test]
+fn receipts_count_again_after_the_clock_went_back() {
+    let home = Home::with_stand_ins().var("TOKEN_HARNESS_NOW", "2027-01-01T10:00:00Z");
+    home.script("bin/harnesstrim", &stand_ins::harnesstrim("0.3.0"));
+    let id = home.plan_id(&["--harness", "claude"]);
+    let home = home.var("TOKEN_HARNESS_NOW", "2026-12-01T10:00:00Z");
+    home.data(&["apply", "--plan", &id, "--yes"]);
+    let evidence = |home: &Home, time: &str| {
+        let line = json!({"ts": time, "harness": "claude", "beforeChars": 900, "afterChars": 1});
+        home.write("state/harnesstrim/metrics.jsonl", format!("{line}\n"));
+        home.verified("harnesstrim", "claude")["evidence"].take()
+    };
+    let home = home.var("TOKEN_HARNESS_NOW", "2020-01-01T10:00:00Z");
+    assert_eq!(evidence(&home, "2026-11-01T10:00:00Z"), "not-exercised");
+    let home = home.var("TOKEN_HARNESS_NOW", "2020-01-01T11:00:00Z");
+    assert_eq!(evidence(&home, "2020-01-01T10:30:00Z"), "observed");
+}

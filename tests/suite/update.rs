@@ -137,3 +137,14 @@ fn npm_restores_the_previous_version_or_says_that_it_could_not() {
     home.script("npm/harnesstrim@0.3.1", &harnesstrim("0.3.1"));
     assert_eq!(home.data(&install)["providers"][0]["target"], "0.3.1");
 }
+
+#[test]
+fn a_version_that_would_make_codex_block_every_command_is_not_put_back() {
+    let home = installed_in(".local/bin");
+    let hook =
+        r#"{"matcher": "Bash", "hooks": [{"type": "command", "command": "rtk hook codex"}]}"#;
+    home.write(".codex/hooks.json", format!(r#"{{"hooks": {{"PreToolUse": [{hook}]}}}}"#));
+    publish(&home, &rtk("1.0.9"));
+    assert_eq!(home.outcome(&INSTALL), (7, vec!["update-failed".into(), "restore-refused".into()]));
+    assert_eq!(offer(&home, "rtk")["installed"], "1.0.9");
+}

@@ -184,12 +184,15 @@ impl AllowanceObserved {
         Self { harness, source, observed_at: at, gauges, response: None }
     }
 
+    fn bucket(&self) -> Option<Option<&str>> {
+        self.gauges.first().map(|gauge| gauge.bucket.as_deref())
+    }
+
     /// Whether it adds anything to `known`. An idle session repeats old figures, and those must
     /// never pass for new ones.
     pub fn is_news(&self, known: &[Self], now: Timestamp) -> bool {
-        let bucket = |it: &Self| it.gauges.first().map(|gauge| gauge.bucket.clone());
         let mut alike = known.iter().filter(|it| {
-            (it.harness, it.source) == (self.harness, self.source) && bucket(it) == bucket(self)
+            (it.harness, it.source) == (self.harness, self.source) && it.bucket() == self.bucket()
         });
         let newest = alike.clone().filter(|it| it.observed_at <= now + CLOCK_SKEW);
         let is_later = newest.max_by_key(|it| it.observed_at).is_none_or(|newest| {

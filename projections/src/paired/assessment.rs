@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{Pair, Run, Slot};
 use crate::allowance::Scope;
 use crate::demand::TaskClass;
-use crate::stack::words;
 use crate::stats::{Interval, Sample, chance_of_at_least};
+use crate::words::words;
 
 const LEAST_PAIRS: usize = 6;
 const LEAST_CLASSES: usize = 3;

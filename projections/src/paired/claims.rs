@@ -15,8 +15,8 @@ use crate::ids::{Harness, Origin, Provider, SaltedId};
 use crate::log::{Fault, Log};
 use crate::names::Names;
 use crate::period::Period;
-use crate::stack::words;
 use crate::stats::{Interval, Sample, rounded};
+use crate::words::words;
 
 pub const LEAST_PAIRS: usize = 3;
 /// The deviation, in steps, that rounding four readings causes by itself.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Run, RunFinished};
 use crate::allowance::{Confidence, Points, RECORD_EVERY, Reading, Scope};
-use crate::stack::words;
+use crate::words::words;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Delta {

@@ -7,8 +7,9 @@ use crate::allowance::Reading;
 use crate::demand::TaskClass;
 use crate::event::{Event, Privacy};
 use crate::ids::{Harness, ModelId, Provider, SaltedId, SessionId, Timestamp};
-use crate::stack::{Fingerprint, KNOWN, words};
+use crate::stack::{Fingerprint, KNOWN};
 use crate::usage::Buckets;
+use crate::words::words;
 
 words! {
     Variant { Baseline, Optimized }

@@ -11,7 +11,7 @@ use super::assessment::{Assessment, Signal};
 use super::pair::Activation;
 use super::{Candidate, CandidateObserved};
 use crate::ids::Harness;
-use crate::stack::words;
+use crate::words::words;
 
 const AGENT: &str = "{agent}";
 

@@ -14,7 +14,8 @@ pub struct BenchmarkId(String);
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "expected at most 64 lower-case letters, digits, dots, dashes or underscores, starting with a letter or digit"
+    "expected at most 64 lower-case letters, digits, dots, dashes or underscores, starting \
+     with a letter or digit"
 )]
 pub struct BadId;
 

@@ -12,8 +12,9 @@ use crate::allowance::Scope;
 use crate::demand::TaskClass;
 use crate::ids::{Harness, Timestamp};
 use crate::names::Names;
-use crate::stack::{Member, words};
+use crate::stack::Member;
 use crate::stats::rounded;
+use crate::words::words;
 
 /// Each delta can be off by almost one step, so a difference needs two.
 const DECIDING_STEPS: f64 = 2.0;

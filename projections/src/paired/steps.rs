@@ -7,7 +7,7 @@ use super::{Candidate, Pair, Pairs, Run, Variant};
 use crate::demand::TaskClass;
 use crate::ids::Harness;
 use crate::names::Names;
-use crate::stack::words;
+use crate::words::words;
 
 words! {
     Action { Start, Finish }

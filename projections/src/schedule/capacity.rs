@@ -7,8 +7,8 @@ use super::Side;
 use crate::allowance::Scope;
 use crate::demand::TaskClass;
 use crate::paired::delta::Delta;
-use crate::stack::words;
 use crate::stats::{Sample, rounded};
+use crate::words::words;
 
 pub const LEAST_PASSED: usize = 3;
 /// The deviation, in steps, that rounding two readings causes by itself.

@@ -16,7 +16,7 @@ use serde::Serialize;
 use crate::allowance::budget::BudgetState;
 use crate::demand::Reason;
 use crate::ids::{Harness, Timestamp};
-use crate::stack::words;
+use crate::words::words;
 use record::{ClassRecord, PerClass};
 
 words! {

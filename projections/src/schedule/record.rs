@@ -10,7 +10,7 @@ use crate::allowance::Scope;
 use crate::demand::{Effort, TaskClass};
 use crate::ids::{Harness, SaltedId, Timestamp};
 use crate::paired::{Pairs, Run};
-use crate::stack::words;
+use crate::words::words;
 
 /// An older run says nothing about today's models and limits.
 pub const RECENT: TimeDelta = TimeDelta::days(14);

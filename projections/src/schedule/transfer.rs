@@ -9,7 +9,7 @@ use crate::demand::TaskClass;
 use crate::event::{Event, Privacy};
 use crate::ids::{Digest, Harness, SaltedId};
 use crate::paired::Outcome;
-use crate::stack::words;
+use crate::words::words;
 
 words! {
     /// `neutral` is enough, since the point of switching is the other allowance.

@@ -39,7 +39,7 @@ impl FromStr for Workload {
             Some((class.trim().to_lowercase().parse().ok()?, count))
         };
         let mut counts = Counts::default();
-        for item in text.split(',') {
+        for item in text.trim().trim_end_matches(',').split(',') {
             let (task, count) = entry(item).ok_or(BadWorkload::Form)?;
             if std::mem::replace(&mut counts[task as usize], count) > 0 {
                 return Err(BadWorkload::Repeated(task));

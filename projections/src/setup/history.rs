@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use super::{Action, Item, Outcome, TransactionBegun, TransactionEnded, TransactionId};
 use crate::ids::Timestamp;
 use crate::log::{Fault, Log, LogExt};
@@ -73,14 +75,16 @@ impl History {
         applies.next_back().unwrap_or_default().to_vec()
     }
 
+    /// In the order that they were written.
     pub fn owned(&self) -> Vec<Item> {
-        let mut items = Vec::<Item>::new();
-        for transaction in self.standing() {
-            let step = &transaction.intent.step;
-            let touched = || step.releases.iter().chain(&step.claims);
-            items.retain(|item| !touched().any(|other| other.same_place(item)));
-            items.extend(step.claims.iter().cloned());
+        let (mut settled, mut items) = (FxHashSet::default(), Vec::new());
+        // The latest word on a place stands.
+        for step in self.standing().into_iter().rev().map(|it| &it.intent.step) {
+            let claims = step.claims.iter().rev();
+            items.extend(claims.filter(|it| settled.insert((&it.path, &it.place))).cloned());
+            settled.extend(step.releases.iter().map(|it| (&it.path, &it.place)));
         }
+        items.reverse();
         items
     }
 
@@ -89,11 +93,11 @@ impl History {
         let touches = |it: &Transaction| {
             it.intent.step.claims.iter().chain(&it.intent.step.releases).any(&chosen)
         };
+        let touching: BTreeSet<_> =
+            self.0.iter().filter(|it| touches(it)).map(|it| &it.intent.id).collect();
         let changes = |transaction: &&Transaction| match &transaction.intent.action {
-            Action::Apply { .. } => touches(transaction),
-            Action::Rollback { undoes } => {
-                self.0.iter().any(|it| undoes.contains(&it.intent.id) && touches(it))
-            }
+            Action::Apply { .. } => touching.contains(&transaction.intent.id),
+            Action::Rollback { undoes } => undoes.iter().any(|id| touching.contains(id)),
         };
         let mut committed = self.0.iter().filter(|it| it.outcome == Some(Outcome::Committed));
         committed.rfind(changes).map(|transaction| transaction.at)

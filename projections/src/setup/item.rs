@@ -60,7 +60,7 @@ impl std::fmt::Display for Owner {
 }
 
 /// Where in a file an item lies. `at` is a path of keys from the root.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Place {
     File,
@@ -83,6 +83,12 @@ pub enum Place {
 }
 
 impl Place {
+    /// Whether both are elements of one array.
+    pub fn is_beside(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::JsonElement { .. }, Self::JsonElement { .. }))
+            && self.containers() == other.containers()
+    }
+
     /// The keys of the objects, tables and arrays around it, outermost first.
     pub fn containers(&self) -> &[String] {
         match self {
@@ -126,6 +132,10 @@ pub struct Item {
 impl Item {
     pub fn same_place(&self, other: &Self) -> bool {
         self.path == other.path && self.place == other.place
+    }
+
+    pub fn is_beside(&self, other: &Self) -> bool {
+        self.path == other.path && self.place.is_beside(&other.place)
     }
 
     /// Whether it is one of the workflow's skills. Editing it, or checking out a branch without it,

@@ -46,13 +46,20 @@ pub struct Step {
     pub owned: Vec<Item>,
     /// The targets in which it also writes something that stays the user's.
     pub handed_over: Vec<PathBuf>,
+    /// The blobs of the single values among that, which a preview need not mask.
+    #[serde(default)]
+    pub given: Vec<Digest>,
 }
 
 impl Step {
     pub fn blobs(&self) -> Vec<Digest> {
         let contents = self.files.iter().flat_map(|file| [file.before, file.after]).flatten();
         let items = self.claims.iter().chain(&self.releases).flat_map(Item::blobs);
-        contents.map(|content| content.digest).chain(items).collect()
+        contents
+            .map(|content| content.digest)
+            .chain(items)
+            .chain(self.given.iter().copied())
+            .collect()
     }
 }
 

@@ -10,20 +10,7 @@ use super::{Role, VersionState};
 use crate::event::{Event, Privacy};
 use crate::ids::{Digest, Harness, Provider, Timestamp};
 use crate::savings::Attribution;
-
-/// Declares an enum that is one kebab-case word in JSON and on screen.
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($(#[$note:meta])* $variant:ident),* $(,)? }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-        #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-        #[serde(rename_all = "kebab-case")]
-        #[strum(serialize_all = "kebab-case")]
-        pub enum $name { $($(#[$note])* $variant),* }
-    };
-}
-pub(crate) use words;
+use crate::words::words;
 
 words! {
     /// `detected` is a harness's word, and `installed` any other tool's.
@@ -93,8 +80,9 @@ impl Check {
         }
     }
 
+    /// The path is for people, and JSON holds only text.
     pub fn path(self, path: impl AsRef<Path>) -> Self {
-        Self { path: Some(path.as_ref().to_owned()), ..self }
+        Self { path: Some(path.as_ref().display().to_string().into()), ..self }
     }
 
     pub fn fix(self, remediation: impl Into<String>) -> Self {

@@ -5,7 +5,6 @@ mod known;
 mod review;
 mod update;
 
-pub(crate) use check::words;
 pub use check::{
     Check, CheckedBy, Evidence, Level, Pair, PairState, Receipt, StackChecked, Tier, Tool,
     ToolState, WiredBy,

@@ -6,10 +6,10 @@ use chrono::TimeDelta;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::check::words;
 use super::{KNOWN, Pair, StackChecked, Tier};
 use crate::event::{Event, Privacy, Recorded};
 use crate::ids::{Digest, Harness, Provider, Timestamp};
+use crate::words::words;
 
 /// How long a `verify` stays fresh while nothing changes.
 const VERIFY_LIFETIME: TimeDelta = TimeDelta::days(30);

@@ -4,10 +4,10 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use super::check::words;
 use crate::event::{Event, Privacy};
 use crate::ids::Provider;
 use crate::setup::Outcome;
+use crate::words::words;
 
 words! {
     Channel {

@@ -29,9 +29,10 @@ struct Settings {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Permissions {
-    allow: Vec<String>,
-    ask: Vec<String>,
-    deny: Vec<String>,
+    // One entry that is no text must not hide the others.
+    allow: Vec<Value>,
+    ask: Vec<Value>,
+    deny: Vec<Value>,
 }
 
 /// The user's and the managed settings, and those of each project that Claude Code has run in.
@@ -115,12 +116,10 @@ impl Shell for Claude {
             let Permissions { allow, ask, deny } = settings.permissions;
             let lists = [(Decision::Allow, allow), (Decision::Ask, ask), (Decision::Forbid, deny)];
             for (decision, list) in lists {
-                let of = |tool| list.iter().filter_map(move |rule| argument(rule, tool));
-                rules.extend(
-                    of("Bash").filter_map(|it| command_rule(it, decision, project.as_deref())),
-                );
-                rules
-                    .extend(of("Read").flat_map(|it| file_rules(it, decision, project.as_deref())));
+                let of = |tool| list.iter().filter_map(move |rule| argument(rule.as_str()?, tool));
+                let project = project.as_deref();
+                rules.extend(of("Bash").filter_map(|it| command_rule(it, decision, project)));
+                rules.extend(of("Read").flat_map(|it| file_rules(it, decision, project)));
             }
         }
         Ok(rules)

@@ -68,17 +68,13 @@ struct Setup<'a> {
     trust: Option<String>,
 }
 
-fn user_config(host: &Host) -> PathBuf {
-    Codex.config_dir(host).join("config.toml")
-}
-
 impl<'a> Setup<'a> {
     fn read(reader: &'a Reader<'a>) -> Self {
         let host = reader.host;
         let layer = |(layer, path): (Layer, PathBuf)| {
             reader.usable(read_toml::<Config>(&path)).map(|config| (layer, path, config))
         };
-        let own = [(Layer::System, SYSTEM_CONFIG.into()), (Layer::User, user_config(host))];
+        let own = [(Layer::System, SYSTEM_CONFIG.into()), (Layer::User, Codex.config_file(host))];
         let mut layers = Layers(own.into_iter().filter_map(layer).collect());
 
         let markers = layers.values().rev().find_map(|it| it.project_root_markers.clone());
@@ -97,7 +93,7 @@ impl<'a> Setup<'a> {
             });
         if trust.as_deref() == Some("trusted") {
             let paths = dirs.iter().map(|dir| dir.join(".codex/config.toml"));
-            let paths = paths.filter(|path| *path != user_config(host));
+            let paths = paths.filter(|path| *path != Codex.config_file(host));
             layers.0.extend(paths.filter_map(|path| layer((Layer::Project, path))));
         }
         Self { reader, layers, dirs, trust }
@@ -264,6 +260,6 @@ impl Inspect for Codex {
             Preference::Effort(effort) => ("model_reasoning_effort", effort.into()),
             Preference::Verbosity(level) => ("model_verbosity", level),
         };
-        vec![Effect::toml_key(user_config(host), &[key], value)]
+        vec![Effect::toml_key(Codex.config_file(host), &[key], value)]
     }
 }

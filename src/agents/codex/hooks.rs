@@ -136,7 +136,7 @@ fn spellings(path: &Path) -> Vec<String> {
 }
 
 fn user_config(host: &Host) -> Result<Option<Config>> {
-    read_toml(&Codex.config_dir(host).join("config.toml"))
+    read_toml(&Codex.config_file(host))
 }
 
 impl Hooks for Codex {

@@ -89,7 +89,7 @@ impl Drive for Codex {
     }
 
     fn check_routing(&self, host: &Host) -> Result<()> {
-        let routing = read_toml::<Routing>(&self.config_dir(host).join("config.toml"))?;
+        let routing = read_toml::<Routing>(&self.config_file(host))?;
         let routing = routing.unwrap_or_default();
         if routing.openai_base_url.is_some() {
             return Err(routed_elsewhere("`openai_base_url` in config.toml"));

@@ -10,10 +10,9 @@ use crate::host::Host;
 mod allowance;
 pub mod app_server;
 mod context;
-mod recent;
-
 mod hooks;
 mod live;
+mod recent;
 mod rules;
 mod shell;
 mod steps;
@@ -21,6 +20,12 @@ mod usage;
 mod workflow;
 
 pub struct Codex;
+
+impl Codex {
+    fn config_file(&self, host: &Host) -> PathBuf {
+        self.config_dir(host).join("config.toml")
+    }
+}
 
 impl Agent for Codex {
     fn harness(&self) -> Harness {

@@ -1,7 +1,6 @@
 //! Codex's shell tool: its sandbox, its rules, and what its rollouts show of a rewrite.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::{BufRead, BufReader};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use projections::ids::Timestamp;
@@ -10,17 +9,18 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::{Codex, rules};
+use super::{Codex, recent, rules};
 use crate::agents::Agent;
 use crate::agents::shell::{Decision, Rule, Shell};
 use crate::error::Result;
 use crate::host::Host;
-use crate::settings::{Effect, current_project, read_toml};
-use crate::sys::files;
+use crate::settings::{Effect, current_project, read_text, read_toml};
+use crate::sys::tail;
 
 const OUR_RULES: &str = "token-harness-";
-/// How many of the newest rollouts are searched for a receipt.
+/// How many of the newest rollouts are searched for a receipt, and how far back in each.
 const RECENT_ROLLOUTS: usize = 40;
+const LOOK_BACK: u64 = 4 << 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -38,17 +38,13 @@ struct Sandbox {
     writable_roots: Vec<String>,
 }
 
-fn config_file(host: &Host) -> PathBuf {
-    Codex.config_dir(host).join("config.toml")
-}
-
 fn rules_dir(host: &Host, project: Option<&Path>) -> PathBuf {
     project.map_or_else(|| Codex.config_dir(host), |dir| dir.join(".codex")).join("rules")
 }
 
 /// A file that does not parse is reported with the hooks.
 fn config(host: &Host) -> Config {
-    read_toml(&config_file(host)).ok().flatten().unwrap_or_default()
+    read_toml(&Codex.config_file(host)).ok().flatten().unwrap_or_default()
 }
 
 impl Shell for Codex {
@@ -88,8 +84,8 @@ impl Shell for Codex {
         {
             return None;
         }
-        roots.push(dir.display().to_string());
-        let path = config_file(host);
+        roots.push(dir.to_str()?.to_owned());
+        let path = Codex.config_file(host);
         let at = ["sandbox_workspace_write", "writable_roots"];
         Some(Effect::toml_key(path, &at, toml_edit::Array::from_iter(roots)))
     }
@@ -108,7 +104,7 @@ impl Shell for Codex {
             for entry in entries.into_iter().flatten() {
                 let name = entry.file_name().to_string_lossy();
                 if name.ends_with(".rules") && !name.starts_with(OUR_RULES) {
-                    let text = files::read_text(entry.path())?.unwrap_or_default();
+                    let text = read_text(entry.path())?.unwrap_or_default();
                     found.extend(rules::parse(entry.path(), &text, project)?);
                 }
             }
@@ -117,7 +113,7 @@ impl Shell for Codex {
     }
 
     fn add_rules(&self, host: &Host, name: &str, rules: &[Rule]) -> Result<Vec<Effect>> {
-        let existing = self.rules(host)?;
+        let existing: HashSet<_> = self.rules(host)?.into_iter().collect();
         let mut by_project = BTreeMap::<_, Vec<_>>::new();
         for rule in rules.iter().filter(|rule| !existing.contains(rule)) {
             by_project.entry(rule.project.clone()).or_default().push(rule);
@@ -144,15 +140,13 @@ impl Shell for Codex {
     }
 
     fn last_rewrite(&self, host: &Host, program: &str, since: Timestamp) -> Option<Timestamp> {
-        let sessions = walkdir::WalkDir::new(self.config_dir(host).join("sessions"));
-        let mut recent: Vec<(Timestamp, PathBuf)> = (sessions.into_iter().flatten())
-            .filter(|entry| entry.path().extension().is_some_and(|it| it == "jsonl"))
-            .filter_map(|it| Some((it.metadata().ok()?.modified().ok()?.into(), it.into_path())))
-            .filter(|(modified, _)| *modified > since)
-            .collect();
-        recent.sort();
-        let newest = recent.iter().rev().take(RECENT_ROLLOUTS);
-        newest.filter_map(|(_, path)| last_rewrite_in(path, program)).find(|at| *at > since)
+        let has_grown = |log: &PathBuf| {
+            log.metadata().and_then(|it| it.modified()).is_ok_and(|at| Timestamp::from(at) > since)
+        };
+        let newest = recent::logs(host).into_iter().take(RECENT_ROLLOUTS).take_while(has_grown);
+        let in_log =
+            |log: PathBuf| tail::search(&log, LOOK_BACK, |it| last_rewrite_in(it, program));
+        newest.filter_map(in_log).find(|at| *at > since)
     }
 }
 
@@ -177,18 +171,13 @@ struct Execution {
 }
 
 /// A command that ran `program` although the model's call did not ask for it.
-fn last_rewrite_in(rollout: &Path, program: &str) -> Option<Timestamp> {
+fn last_rewrite_in(rollout: &[u8], program: &str) -> Option<Timestamp> {
     const COMMAND_NOT_FOUND: i32 = 127;
     let word = format!("{program} ");
-    let (mut asked_for, mut last) = (false, None);
-    for line in
-        BufReader::new(std::fs::File::open(rollout).ok()?).split(b'\n').map_while(Result::ok)
-    {
-        let has = |text: &str| memchr::memmem::find(&line, text.as_bytes()).is_some();
-        if !has("_call\"") && !has("\"CommandExecution\"") {
-            continue;
-        }
-        let Ok(Line { timestamp, payload }) = serde_json::from_slice(&line) else { continue };
+    // Until a call is seen, it may have asked.
+    let (mut asked_for, mut last) = (true, None);
+    for line in tail::lines_with(rollout, &["_call\"", "\"CommandExecution\""]) {
+        let Ok(Line { timestamp, payload }) = serde_json::from_slice(line) else { continue };
         match payload {
             Payload::FunctionCall { arguments: text } | Payload::CustomToolCall { input: text } => {
                 asked_for = text.contains(&word);

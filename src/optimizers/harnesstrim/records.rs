@@ -79,7 +79,7 @@ pub(super) fn is_made_up(id: &str) -> bool {
 
 /// Old lines have no id, so equal ones in a row are numbered.
 #[derive(Default, Serialize, Deserialize)]
-struct Metrics {
+pub(super) struct Metrics {
     last: String,
     repeats: u32,
 }

@@ -4,22 +4,27 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use projections::ids::Timestamp;
-use projections::savings::Attribution;
+use projections::savings::{Attribution, Reduction};
 use projections::stack::{Check, Level, Receipt};
 use serde::Deserialize;
 
+use super::records::Metrics;
 use super::{HarnessTrim, records};
 use crate::agents::Agent;
 use crate::agents::hooks::{Hook, HookEvent, HookSpec};
 use crate::agents::shell::{SHELL_TOOL, sample_call};
 use crate::host::Host;
 use crate::ledger::Ledger;
-use crate::optimizers::records::{FoundReductions, Records};
+use crate::optimizers::records::{FoundReductions, Operation, Records};
 use crate::optimizers::wiring::{Capability, ImporterMode, Probed, Wiring, ask, runs_hook_of};
+use crate::sources::Source;
+use crate::sources::lines::Format;
 use crate::sys::parallel::both;
 use crate::sys::shell::shell_word;
-use crate::sys::version;
+use crate::sys::{tail, version};
 
+/// How much of the end of a metrics file is searched.
+const LOOK_BACK: u64 = 4 << 20;
 /// How the paths start that its installer was reviewed to write.
 const REVIEWED_WRITES: [&str; 6] = [
     ".claude/skills/",
@@ -43,18 +48,26 @@ struct Adapter {
     write_set: Vec<String>,
 }
 
-/// The rows of all its metrics files. The importer reports those that cannot be read.
-fn recorded(ledger: &Ledger) -> FoundReductions {
-    let mut found = FoundReductions::default();
-    for source in HarnessTrim.record_sources(ledger).unwrap_or_default() {
-        let mut position = Vec::new();
-        while let Ok(stop) = HarnessTrim.read_records(&source, &position, &mut found)
-            && !stop.finished
-        {
-            position = stop.position;
-        }
-    }
-    found
+/// The newest row that `is_wanted`, from the ends of its metrics files. The importer reports the
+/// lines that cannot be read.
+fn newest(
+    ledger: &Ledger,
+    is_wanted: impl Fn(&Operation, &Reduction) -> bool,
+) -> Option<Reduction> {
+    let in_source = |source: &Source| {
+        tail::search(&source.path, LOOK_BACK, |bytes| {
+            let (mut metrics, mut found) = (Metrics::default(), FoundReductions::default());
+            for line in tail::lines_with(bytes, &["beforeChars"]) {
+                let _ = metrics.read(line.trim_ascii(), source, &mut found);
+            }
+            let rows = found
+                .runs
+                .iter()
+                .flat_map(|(kind, rows)| rows.iter().filter(|row| is_wanted(kind, row)));
+            rows.max_by_key(|row| row.at).cloned()
+        })
+    };
+    HarnessTrim.record_sources(ledger).ok()?.iter().filter_map(in_source).max_by_key(|row| row.at)
 }
 
 fn check_capabilities(host: &Host, program: &Path, agent: &dyn Agent) -> Probed<()> {
@@ -137,16 +150,15 @@ impl Wiring for HarnessTrim {
         since: Timestamp,
         _: Option<Timestamp>,
     ) -> Option<Receipt> {
-        let runs = recorded(ledger).runs.into_iter();
-        let rows =
-            runs.filter(|(kind, _)| kind.harness == Some(agent.harness())).flat_map(|it| it.1);
-        let newest = rows.filter(|row| row.after < row.before).map(|row| row.at.get()).max()?;
-        let at = Timestamp::from_timestamp_millis(newest).filter(|at| *at > since)?;
+        let row = newest(ledger, |kind, row| {
+            kind.harness == Some(agent.harness()) && row.after < row.before
+        })?;
+        let at = Timestamp::from_timestamp_millis(row.at.get()).filter(|at| *at > since)?;
         Some(Receipt { at, attribution: Attribution::Native })
     }
 
     fn importer_mode(&self, ledger: &Ledger) -> ImporterMode {
-        match recorded(ledger).runs.into_values().flatten().max_by_key(|row| row.at) {
+        match newest(ledger, |_, _| true) {
             Some(row) if records::is_made_up(&row.id) => ImporterMode::Legacy,
             Some(_) => ImporterMode::Native,
             None => ImporterMode::Unavailable,

@@ -1,8 +1,11 @@
 //! RTK, which rewrites shell commands so that they print less.
 
+use std::path::PathBuf;
+
 use projections::ids::Provider;
 
 use super::Optimizer;
+use crate::host::Host;
 
 pub mod records;
 mod wiring;
@@ -17,4 +20,8 @@ impl Optimizer for Rtk {
     fn program(&self) -> &'static str {
         "rtk"
     }
+}
+
+fn config_file(host: &Host) -> PathBuf {
+    host.config_dir().join("rtk").join("config.toml")
 }

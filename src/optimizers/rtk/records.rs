@@ -66,7 +66,7 @@ fn configured_path(host: &Host) -> Option<PathBuf> {
     struct Tracking {
         database_path: PathBuf,
     }
-    let text = files::read_text(&host.config_dir().join("rtk").join("config.toml")).ok()??;
+    let text = files::read_text(&super::config_file(host)).ok()??;
     Some(host.cwd.join(toml::from_str::<Config>(&text).ok()?.tracking.database_path))
 }
 

@@ -1,6 +1,6 @@
 //! RTK's `PreToolUse` hook.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use projections::ids::Timestamp;
@@ -82,6 +82,10 @@ impl Wiring for Rtk {
 
     fn recognizes(&self, hook: &Hook) -> bool {
         runs_hook_of(hook, "rtk") || hook.words().iter().any(|it| it.ends_with("rtk-rewrite.sh"))
+    }
+
+    fn settings_file(&self, host: &Host) -> Option<PathBuf> {
+        Some(super::config_file(host))
     }
 
     fn probe(&self, host: &Host, program: &Path, agent: &dyn Agent) -> Probed<()> {

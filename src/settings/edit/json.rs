@@ -1,5 +1,6 @@
 //! JSON edits as splices at the parser's byte ranges, laid out like their surroundings.
 
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use jsonc_parser::ast::Value as Node;
@@ -11,8 +12,10 @@ use serde_json::Value;
 
 use super::{Edited, Unfit, newline, splice};
 
-pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Edited<T> {
-    serde_json::from_str(text).map_err(|error| {
+pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Edited<T> {
+    // Of duplicate keys the last one counts, which a struct refuses and a `Value` does not.
+    let again = |error| serde_json::from_str::<Value>(text).and_then(T::deserialize).or(Err(error));
+    serde_json::from_str(text).or_else(again).map_err(|error| {
         let fault = if error.is_data() { "has an unexpected value" } else { "is not valid JSON" };
         Unfit(format!("{fault} at line {}, column {}", error.line(), error.column()))
     })
@@ -65,28 +68,46 @@ fn descend<'n, 't>(root: &'n Node<'t>, keys: &[String]) -> (&'n Node<'t>, usize)
     (node, keys.len())
 }
 
-fn holds(node: &Node<'_>, wanted: Digest) -> bool {
-    node.as_string_lit().is_some_and(|text| Digest::of(text.value.as_bytes()) == wanted)
-        || members(node).iter().any(|member| holds(member.value, wanted))
+fn each_string(node: &Node<'_>, visit: &mut impl FnMut(&str)) {
+    node.as_string_lit().inspect(|text| visit(&text.value));
+    members(node).iter().for_each(|member| each_string(member.value, visit));
 }
 
-/// A place's container, and the place's index among its members.
-fn locate<'n, 't>(root: &'n Node<'t>, place: &Place) -> Option<(&'n Node<'t>, usize)> {
-    let (container, depth) = descend(root, place.containers());
-    let index = members(container).iter().rposition(|member| match place {
-        Place::JsonElement { holding, .. } => member.key.is_none() && holds(member.value, *holding),
-        Place::JsonEntry { at } => member.key == at.last().map(String::as_str),
-        _ => false,
-    });
-    Some(container).filter(|_| depth == place.containers().len()).zip(index)
+/// The container that some places share, and each one's index among its members.
+fn locate<'n, 't>(root: &'n Node<'t>, places: &[&Place]) -> (&'n Node<'t>, Vec<Option<usize>>) {
+    let keys = places[0].containers();
+    let (container, depth) = descend(root, keys);
+    let (mut by_key, mut by_string) = (HashMap::new(), HashMap::new());
+    for (index, member) in members(container).iter().enumerate().filter(|_| depth == keys.len()) {
+        match member.key {
+            Some(key) => _ = by_key.insert(key, index),
+            None => {
+                each_string(member.value, &mut |it| _ = by_string.insert(Digest::of(it), index))
+            }
+        }
+    }
+    let index = |place: &&Place| match place {
+        Place::JsonElement { holding, .. } => by_string.get(holding).copied(),
+        Place::JsonEntry { at } => by_key.get(at.last()?.as_str()).copied(),
+        _ => None,
+    };
+    (container, places.iter().map(index).collect())
+}
+
+fn value_spans(root: &Node<'_>, places: &[&Place]) -> Vec<Option<Range<usize>>> {
+    let (container, indexes) = locate(root, places);
+    let members = members(container);
+    indexes.into_iter().map(|index| Some(span(members[index?].value))).collect()
 }
 
 fn value_span(root: &Node<'_>, place: &Place) -> Option<Range<usize>> {
-    locate(root, place).map(|(container, index)| span(members(container)[index].value))
+    value_spans(root, &[place]).pop()?
 }
 
-pub(super) fn get(text: &str, place: &Place) -> Edited<Option<String>> {
-    Ok(value_span(&tree(text)?, place).map(|range| text[range].to_owned()))
+/// The values at places that share their container.
+pub(super) fn get(text: &str, places: &[&Place]) -> Edited<Vec<Option<String>>> {
+    let spans = value_spans(&tree(text)?, places).into_iter();
+    Ok(spans.map(|range| Some(text[range?].to_owned())).collect())
 }
 
 pub(super) fn depth(text: &str, keys: &[String]) -> Edited<usize> {
@@ -149,6 +170,7 @@ pub(super) fn put_back(text: &str, place: &Place, value: &str) -> Edited<String>
     Ok(range.map_or_else(|| text.to_owned(), |range| splice(text, range, value)))
 }
 
+/// For an element that is missing, `value` may be several, with commas between.
 pub(super) fn set(text: &str, place: &Place, value: &str) -> Edited<String> {
     let root = tree(text)?;
     let layout = Layout::of(text, &root);
@@ -170,39 +192,48 @@ pub(super) fn set(text: &str, place: &Place, value: &str) -> Edited<String> {
         let kind = if wrapper.as_array().is_some() { "an array" } else { "an object" };
         return Err(Unfit(format!("does not have {kind} at {name}")));
     }
-    let member = |indent: &str| layout.member(&addition, &members(&wrapper)[0], indent);
-    Ok(append(text, container, &layout, member))
+    let added = |gap: &str, indent: &str| {
+        let each = members(&wrapper).into_iter().map(|it| layout.member(&addition, &it, indent));
+        each.map(|member| gap.to_owned() + &member).collect::<Vec<_>>().join(",")
+    };
+    Ok(append(text, container, &layout, added))
 }
 
 fn append(
     text: &str,
     container: &Node<'_>,
     layout: &Layout<'_>,
-    member: impl Fn(&str) -> String,
+    added: impl Fn(&str, &str) -> String,
 ) -> String {
     let outer = indent_at(text, container.start());
     let Some(last) = members(container).pop().map(|last| last.span) else {
         let inner = layout.deeper(outer);
-        let filled = layout.line(&inner) + &member(&inner) + &layout.line(outer);
+        let filled = added(&layout.line(&inner), &inner) + &layout.line(outer);
         return splice(text, container.start() + 1..container.end() - 1, &filled);
     };
     let indent = indent_at(text, last.start);
     let gap = &text[text[..last.start].trim_end().len()..last.start];
     let gap = if gap.is_empty() && layout.unit.is_some() { " " } else { gap };
-    splice(text, last.end..last.end, &format!(",{gap}{}", member(indent)))
+    splice(text, last.end..last.end, &format!(",{}", added(gap, indent)))
 }
 
-pub(super) fn remove(text: &str, place: &Place, kept: usize) -> Edited<String> {
+/// Removes places that share their container.
+pub(super) fn remove(text: &str, places: &[&Place], kept: usize) -> Edited<String> {
     let root = tree(text)?;
-    let Some((container, index)) = locate(&root, place) else { return Ok(text.to_owned()) };
-    let (members, keys) = (members(container), place.containers());
-    let range = match (index, members.len()) {
-        (_, 1) if keys.len() > kept => {
-            return remove(text, &Place::JsonEntry { at: keys.to_vec() }, kept);
+    let (container, indexes) = locate(&root, places);
+    let going: BTreeSet<_> = indexes.into_iter().flatten().collect();
+    let (members, keys) = (members(container), places[0].containers());
+    match (0..members.len()).find(|index| !going.contains(index)) {
+        _ if going.is_empty() => Ok(text.to_owned()),
+        None if keys.len() > kept => remove(text, &[&Place::JsonEntry { at: keys.to_vec() }], kept),
+        None => Ok(splice(text, container.start() + 1..container.end() - 1, "")),
+        Some(first) => {
+            // Each later member that stays brings the comma and the gap before it.
+            let later = (first + 1..members.len()).filter(|index| !going.contains(index));
+            let later = later.map(|it| members[it - 1].span.end..members[it].span.end);
+            let staying = [members[first].span.clone()].into_iter().chain(later);
+            let all = members[0].span.start..members[members.len() - 1].span.end;
+            Ok(splice(text, all, &staying.map(|range| &text[range]).collect::<String>()))
         }
-        (_, 1) => container.start() + 1..container.end() - 1,
-        (0, _) => members[0].span.start..members[1].span.start,
-        _ => members[index - 1].span.end..members[index].span.end,
-    };
-    Ok(splice(text, range, ""))
+    }
 }

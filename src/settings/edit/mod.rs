@@ -4,13 +4,13 @@
 
 use std::path::Path;
 
-use projections::setup::{ItemState, Place};
+use projections::setup::Place;
 
-use crate::error::{Error, Exit, Result};
+use crate::error::{Error, Exit};
 
 mod block;
-mod json;
-mod toml;
+pub(super) mod json;
+pub(super) mod toml;
 
 const BOM: &str = "\u{feff}";
 
@@ -18,7 +18,7 @@ const BOM: &str = "\u{feff}";
 #[derive(Debug)]
 pub(crate) struct Unfit(pub String);
 
-type Edited<T> = std::result::Result<T, Unfit>;
+type Edited<T> = Result<T, Unfit>;
 
 impl Unfit {
     pub(crate) fn at(self, path: &Path) -> Error {
@@ -45,23 +45,29 @@ impl<'a> Document<'a> {
         })
     }
 
-    /// The value at a place.
-    pub fn get(&self, place: &Place) -> Edited<Option<String>> {
-        let Some(text) = self.text else { return Ok(None) };
-        match place {
-            Place::File => Ok(Some(text.to_owned())),
-            Place::JsonEntry { .. } | Place::JsonElement { .. } => json::get(text, place),
-            Place::TomlKey { at } => toml::get(text, at),
-            Place::Block { begin, end } => block::get(text, begin, end),
-        }
+    /// The text as JSON. The agents take a blank file for one without settings.
+    fn json(&self) -> &str {
+        self.text.filter(|text| !text.trim().is_empty()).unwrap_or("{}\n")
     }
 
-    pub fn state(&self, place: &Place, written: &str) -> ItemState {
-        match self.get(place) {
-            Ok(None) => ItemState::Missing,
-            Ok(Some(value)) if same(place, &value, written) => ItemState::OwnedUnchanged,
-            _ => ItemState::OwnedModified,
+    /// The value at a place.
+    pub fn get(&self, place: &Place) -> Edited<Option<String>> {
+        Ok(self.get_all(&[place])?.pop().flatten())
+    }
+
+    /// The value at each place. Neighbours in an array cost one reading together.
+    pub fn get_all(&self, places: &[&Place]) -> Edited<Vec<Option<String>>> {
+        let Some(text) = self.text else { return Ok(vec![None; places.len()]) };
+        let mut values = Vec::new();
+        for group in places.chunk_by(|one, other| one.is_beside(other)) {
+            match group[0] {
+                Place::File => values.push(Some(text.to_owned())),
+                Place::TomlKey { at } => values.push(toml::get(text, at)?),
+                Place::Block { begin, end } => values.push(block::get(text, begin, end)?),
+                _ => values.extend(json::get(self.json(), group)?),
+            }
         }
+        Ok(values)
     }
 
     /// How many of a place's containers exist; `None` if the file does not.
@@ -69,7 +75,7 @@ impl<'a> Document<'a> {
         let count = |text| match place {
             Place::File | Place::Block { .. } => Ok(0),
             Place::TomlKey { .. } => toml::depth(text, place.containers()),
-            _ => json::depth(text, place.containers()),
+            _ => json::depth(self.json(), place.containers()),
         };
         self.text.map(count).transpose()
     }
@@ -79,7 +85,7 @@ impl<'a> Document<'a> {
         let edited = match place {
             Place::File => value.to_owned(),
             Place::JsonEntry { .. } | Place::JsonElement { .. } => {
-                json::set(self.text.unwrap_or("{}\n"), place, value)?
+                json::set(self.json(), place, value)?
             }
             Place::TomlKey { at } => toml::set(text, at, value)?,
             Place::Block { begin, end } => block::set(text, begin, end, value)?,
@@ -97,14 +103,14 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// Removes a place, and those containers beyond the first `kept` that it leaves empty. With
-    /// `kept` as `None` an emptied file goes too.
-    pub fn remove(&self, place: &Place, kept: Option<usize>) -> Edited<Option<Vec<u8>>> {
+    /// Removes a place, or neighbours in an array, and those containers beyond the first `kept`
+    /// that are left empty. With `kept` as `None` an emptied file goes too.
+    pub fn remove(&self, places: &[&Place], kept: Option<usize>) -> Edited<Option<Vec<u8>>> {
         let Some(text) = self.text else { return Ok(None) };
-        let edited = match place {
+        let edited = match places[0] {
             Place::File => return Ok(None),
             Place::JsonEntry { .. } | Place::JsonElement { .. } => {
-                json::remove(text, place, kept.unwrap_or(0))?
+                json::remove(self.json(), places, kept.unwrap_or(0))?
             }
             Place::TomlKey { at } => toml::remove(text, at, kept.unwrap_or(0))?,
             Place::Block { begin, end } => block::remove(text, begin, end)?,
@@ -129,20 +135,4 @@ fn newline(text: &str) -> &'static str {
 
 fn splice(text: &str, range: std::ops::Range<usize>, replacement: &str) -> String {
     [&text[..range.start], replacement, &text[range.end..]].concat()
-}
-
-/// A JSON settings file as the agents read it: strictly, but with or without a byte-order mark.
-/// `None` if it does not exist.
-pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let text = crate::sys::files::read_text(path)?;
-    text.map(|text| json::parse(&text).map_err(|unfit| unfit.at(path))).transpose()
-}
-
-/// Like [`read_json`], for TOML.
-pub fn read_toml<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let text = crate::sys::files::read_text(path)?;
-    let parse = |text: String| {
-        ::toml::from_str(&text).map_err(|error| toml::invalid(&text, error.span()).at(path))
-    };
-    text.map(parse).transpose()
 }

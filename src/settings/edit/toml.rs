@@ -6,10 +6,10 @@ use similar::{Algorithm, DiffTag};
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 use super::{Edited, Unfit, newline};
+use crate::config::line_at;
 
-pub(super) fn invalid(text: &str, span: Option<Range<usize>>) -> Unfit {
-    let before = span.and_then(|span| text.get(..span.start)).unwrap_or_default();
-    Unfit(format!("is not valid at line {}", before.matches('\n').count() + 1))
+pub(crate) fn invalid(text: &str, span: Option<Range<usize>>) -> Unfit {
+    Unfit(format!("is not valid at line {}", line_at(text, span)))
 }
 
 fn parse(text: &str) -> Edited<DocumentMut> {

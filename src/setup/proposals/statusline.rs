@@ -54,8 +54,10 @@ impl Proposal for StatusLine {
 /// The command itself, or what it wraps if it is ours already.
 fn users_own(command: &str) -> Option<String> {
     let words = shlex::split(command).unwrap_or_default();
-    let is_ours =
-        |program: &str| program.trim_end_matches(".exe").ends_with(env!("CARGO_PKG_NAME"));
+    let is_ours = |program: &str| {
+        let name = program.trim_end_matches(".exe");
+        name.ends_with(env!("CARGO_PKG_NAME")) || name.rsplit('/').next() == Some("th")
+    };
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [program, "statusline"] if is_ours(program) => None,
         [program, "statusline", "--wrap", wrapped] if is_ours(program) => Some(wrapped.to_owned()),

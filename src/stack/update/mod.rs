@@ -135,12 +135,32 @@ fn install(source: &Source<'_>, target: &Version) -> Result<Outcome> {
     if as_before() {
         return Ok(Outcome::RolledBack);
     }
+    if let Some((agent, reason)) = needs_newer(source) {
+        let message = format!("{name} was not restored, because {agent} has its hook. {reason}");
+        let hint = format!(
+            "Install {target} by hand, or remove that hook and go back to the copy at {}.",
+            kept.display()
+        );
+        host.report(Diagnostic::error("restore-refused", message).path(&source.path).hint(hint));
+        return Ok(Outcome::Dirty);
+    }
     let restored = source.restore(&kept).and_then(|()| reports(host, optimizer, &source.installed));
     let Err(cause) = restored else { return Ok(Outcome::RolledBack) };
     let problem = Diagnostic::error("restore-failed", format!("{name} was not restored: {cause}"));
     let hint = format!("Install {} again. A copy is at {}.", source.installed, kept.display());
     host.report(problem.path(&source.path).hint(hint));
     Ok(Outcome::Dirty)
+}
+
+/// An agent whose hook the previous version would break, and how.
+fn needs_newer(source: &Source<'_>) -> Option<(&'static str, String)> {
+    let Source { host, optimizer, installed, .. } = source;
+    AGENTS.iter().find_map(|agent| {
+        let reason =
+            KNOWN.row(optimizer.provider(), agent.harness())?.provider_too_old(installed)?;
+        let is_wired = agent.hooks(host).hooks.iter().any(|hook| optimizer.recognizes(hook));
+        is_wired.then(|| (agent.harness().title(), reason))
+    })
 }
 
 fn same_bytes(one: &Path, other: &Path) -> bool {

@@ -106,3 +106,16 @@ fn cards_ask_a_candidate_for_nothing_but_its_version() {
     ");
     assert_eq!(std::fs::read_to_string(home.path("asked")).unwrap(), "--version\n");
 }
+
+#[test]
+fn a_clock_that_went_back_during_a_run_leaves_activation_unknown() {
+    let (home, run) = (Home::new(), "--benchmark-id pair --variant optimized");
+    home.write(LOG, earlier());
+    home.ok(&format!("benchmark-start {run} --task hard --harness claude --candidate headroom"));
+    let home = home.var("TOKEN_HARNESS_NOW", "2027-01-02T14:00:00Z");
+    super::session(&home, 500);
+    let finished = home.th(&format!("benchmark-finish {run} --quality passed"));
+    let view = &finished["data"]["pair"]["optimized"];
+    assert_eq!([&view["activation"], &view["usage"]["requests"]], [&json!("unknown"), &json!(1)]);
+    assert_eq!(finished["diagnostics"][0]["code"], "clock-went-back");
+}
