@@ -8,7 +8,7 @@ use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::sys::shell::shell;
 use crate::work::Workspace;
-use crate::work::tasks::Board;
+use crate::work::tasks::close;
 
 /// What a shell exits with when it cannot find or execute a program.
 const COULD_NOT_RUN: &[i32] = if cfg!(windows) { &[9009] } else { &[126, 127] };
@@ -97,13 +97,10 @@ fn passes(host: &Host, line: &str) -> Result<bool> {
 
 /// Only a verified task with its original contract has passed.
 fn of_task(host: &Host, id: &str, run: &Run) -> Result<Outcome> {
-    let workspace = Workspace::open(host)?;
-    let board = Board::read(&workspace)?;
-    let task = &board.find(Some(id))?.task;
     let refusal = |code, message: String, hint: &str| {
         Error::new(Exit::Stale, code, message).hint(format!("{hint} The capture is still open."))
     };
-    let Some(record) = board.closings.record(task) else {
+    let Some(record) = close::record(&Workspace::open(host)?, id)? else {
         let message = format!("This ledger has no record of closing task {id}.");
         return Err(refusal(
             "task-not-closed",

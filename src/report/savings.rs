@@ -5,7 +5,7 @@ use projections::live::results::{LiveResult, results};
 use projections::paired::claims::{self, Claim, Effect, PairedResults};
 use projections::paired::gates::REVIEWS;
 use projections::savings::{Query, Savings, savings};
-use projections::work::closing::{TaskCosts, costs};
+use projections::work::costs::{self, TaskCosts, costs};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -80,6 +80,7 @@ fn unmeasured(
 /// Reports on what the ledger holds; the caller imports first.
 pub fn report(books: &Books, request: &Request) -> Result<SavingsReport> {
     let query = Query { limits: books.limits, ..request.query.clone() };
+    books.ledger.view(&request.scope)?.read(&costs::PROJECTIONS, || Ok(()))?;
     books.with_reductions(&request.scope, |view, usage| {
         let savings = savings(view, usage, &query)?;
         let Query { period, harness, provider, ref project, .. } = query;

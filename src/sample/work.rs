@@ -193,6 +193,7 @@ impl Hour<'_> {
             attempts: 1 + u32::from(fails),
             failed_attempts: fails.into(),
             tokens: Some(TaskTokens { requests: 20, input: 400_000, ..TaskTokens::default() }),
+            tokens_pending: false,
             optimizers: Vec::new(),
             playbook: Some(playbook),
         })

@@ -14,6 +14,7 @@ use super::text::Language;
 use super::{DIR, document};
 use crate::error::Result;
 use crate::host::Host;
+use crate::setup::Effect;
 use crate::sys::files;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -163,11 +164,12 @@ pub struct Answers {
 macro_rules! answer {
     ($(#[$doc:meta])* $name:ident: $default:ident, $($other:ident),+) => {
         $(#[$doc])*
-        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
         #[derive(Display, EnumString, IntoStaticStr, VariantArray)]
         #[serde(rename_all = "lowercase")]
         #[strum(serialize_all = "lowercase")]
         pub enum $name { #[default] $default, $($other),+ }
+        projections::any_case!($name);
     };
 }
 
@@ -188,11 +190,31 @@ impl Config {
 
     pub fn load(root: &Path) -> Result<Self> {
         let path = Self::path(root);
-        Self::parse(&files::read_text(&path)?.unwrap_or_default(), &path)
+        let text = files::read_text(&path)?.unwrap_or_default();
+        document::parse_toml(&text, 1).map_err(|flaw| flaw.in_file(&path))
     }
 
-    pub fn parse(text: &str, path: &Path) -> Result<Self> {
-        document::parse_toml(text, 1).map_err(|flaw| flaw.in_file(path))
+    /// The keys that lead to a setting, as the project's file spells them.
+    pub fn keys_to(root: &Path, dotted: &str) -> Result<Vec<String>> {
+        let text = files::read_text(&Self::path(root))?.unwrap_or_default();
+        let file: toml_edit::DocumentMut = text.parse().unwrap_or_default();
+        let mut table = file.as_item().as_table_like();
+        let spell = |key: &str| {
+            let key = table.map_or(key.to_owned(), |table| document::key_in(table, key));
+            table = table.and_then(|table| table.get(&key)?.as_table_like());
+            key
+        };
+        Ok(dotted.split('.').map(spell).collect())
+    }
+
+    /// Gives a setting a value, for a plan.
+    pub fn setting(root: &Path, dotted: &str, value: toml_edit::Value) -> Result<Effect> {
+        let keys = Self::keys_to(root, dotted)?;
+        Ok(Effect::toml_key(
+            Self::path(root),
+            &keys.iter().map(String::as_str).collect::<Vec<_>>(),
+            value,
+        ))
     }
 
     /// For what must go on working beside a damaged file: the defaults are the safe ones.

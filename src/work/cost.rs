@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use chrono::TimeDelta;
 use projections::ids::{Provider, SessionId};
 use projections::period::Period;
-use projections::usage::{Filter, Slice};
-use projections::work::closing::TaskTokens;
-use projections::work::focus::{Focus, Span};
-use projections::work::session::SessionMarked;
+use projections::store::QUARTER_HOUR;
+use projections::usage::{Filter, Slice, Usage};
+use projections::work::closing::{TaskClosed, TaskTokens, Unmeasured};
+use projections::work::focus::{Span, Spans};
+use projections::work::session::Sessions;
 use projections::work::task::TaskId;
 
 use super::Workspace;
@@ -20,55 +22,104 @@ use crate::import;
 use crate::ledger::Scope;
 use crate::optimizers::OPTIMIZERS;
 
-/// `None` if no request was measured.
-pub fn tokens(workspace: &Workspace, focus: &Focus, task: &TaskId) -> Result<Option<TaskTokens>> {
-    let spans: Vec<_> = focus.spans.iter().filter(|span| span.task == *task).cloned().collect();
-    Ok(by_task(workspace, &spans, None)?.remove(task))
-}
-
 /// Where the agents' logs cannot be imported, as in a sandbox, nothing is measured: a part of the
 /// usage would pass for the whole.
-pub fn by_task(
+pub fn can_measure(workspace: &Workspace) -> bool {
+    workspace.journal.can_append()
+}
+
+/// `None` if no request was measured.
+pub fn tokens(workspace: &Workspace, task: &TaskId) -> Result<Option<TaskTokens>> {
+    Ok(by_task(workspace, workspace.fold::<Spans>()?.of(task), None)?.remove(task))
+}
+
+/// A session's requests, by the task that was active.
+pub fn of_session(
     workspace: &Workspace,
-    spans: &[Span],
+    session: &SessionId,
+) -> Result<BTreeMap<TaskId, TaskTokens>> {
+    by_task(workspace, workspace.fold::<Spans>()?.all().collect(), Some(session))
+}
+
+/// Adds their tokens to the records of the tasks that were closed inside a sandbox.
+pub fn catch_up(workspace: &Workspace) -> Result<()> {
+    let unmeasured = workspace.fold::<Unmeasured>()?;
+    if unmeasured.0.is_empty() || !can_measure(workspace) {
+        return Ok(());
+    }
+    let spans = workspace.fold::<Spans>()?;
+    let is_due =
+        |span: &&Span| unmeasured.0.get(&span.task).is_some_and(|it| span.since <= it.closed_at);
+    let mut tokens = by_task(workspace, spans.all().filter(is_due).collect(), None)?;
+    workspace.locked(|| {
+        // Another command may have done it meanwhile.
+        let still = workspace.fold::<Unmeasured>()?;
+        for record in unmeasured.0.values().filter(|it| still.0.get(&it.task) == Some(it)) {
+            let tokens = tokens.remove(&record.task);
+            workspace.journal.record(TaskClosed {
+                tokens,
+                tokens_pending: false,
+                ..record.clone()
+            })?;
+        }
+        Ok(())
+    })
+}
+
+fn by_task(
+    workspace: &Workspace,
+    mut spans: Vec<&Span>,
     session: Option<&SessionId>,
 ) -> Result<BTreeMap<TaskId, TaskTokens>> {
     let mut tasks = BTreeMap::<_, TaskTokens>::new();
-    let Some(ledger) = workspace.journal.ledger().filter(|_| !spans.is_empty()) else {
-        return Ok(tasks);
-    };
-    if ledger.require_writable().is_err() {
+    if spans.is_empty() || !can_measure(workspace) {
         return Ok(tasks);
     }
     let books = Books::open(&workspace.host)?;
     books.import_usage(&import::progress())?;
-    let marks = workspace.facts().events::<SessionMarked>()?;
-    let worktrees: BTreeMap<_, _> =
-        marks.into_iter().map(|it| (it.fact.session, it.worktree)).collect();
-    for span in spans {
-        let filter = Filter {
-            period: Period { since: Some(span.since), until: span.until },
-            project: Some(workspace.facts().project.clone()),
-            session: session.cloned(),
-            harness: None,
-        };
-        let mut add = |slice: Slice<'_>| {
-            if worktrees.get(&slice.context.setting.session).is_some_and(|it| *it != span.worktree)
-            {
-                return;
-            }
-            let (total, tokens) = (tasks.entry(span.task.clone()).or_default(), slice.tally.tokens);
-            total.requests += slice.tally.requests;
-            total.input += tokens.input;
-            total.cache_read += tokens.cache_read;
-            total.cache_write += tokens.cache_write();
-            total.output += tokens.output;
-            total.harnesses.insert(slice.context.harness);
-        };
-        books.with_usage(&Scope::default(), |_, usage| Ok(usage.sums(&filter, &mut add)?))?;
-    }
+    let (sessions, facts) = (workspace.fold::<Sessions>()?, workspace.facts());
+    let all = Filter {
+        project: Some(facts.project.clone()),
+        session: session.cloned(),
+        ..Filter::default()
+    };
+    books.with_usage(&Scope::default(), |_, usage| {
+        if session.is_some() {
+            keep_overlapping(&mut spans, usage, &all)?;
+        }
+        for span in &spans {
+            let period = Period { since: Some(span.since), until: span.until };
+            usage.sums(&Filter { period, ..all.clone() }, |slice| {
+                let worktree = sessions.worktree_of(&slice.context.setting.session, facts.worktree);
+                if worktree.is_none_or(|it| it == span.worktree) {
+                    add(tasks.entry(span.task.clone()).or_default(), slice);
+                }
+            })?;
+        }
+        Ok(())
+    })?;
     tasks.retain(|_, tokens| tokens.requests > 0);
     Ok(tasks)
+}
+
+/// Drops the spans that lie before or after all of some requests.
+fn keep_overlapping(spans: &mut Vec<&Span>, usage: &Usage<'_>, requests: &Filter) -> Result<()> {
+    let mut quarters = Vec::new();
+    usage.sums(requests, |slice| quarters.push(slice.at))?;
+    let (first, last) = (quarters.iter().min(), quarters.iter().max());
+    let end = last.map(|at| *at + TimeDelta::milliseconds(QUARTER_HOUR));
+    spans.retain(|span| Some(span.since) < end && span.until.is_none_or(|it| Some(&it) >= first));
+    Ok(())
+}
+
+fn add(total: &mut TaskTokens, slice: Slice<'_>) {
+    let tokens = slice.tally.tokens;
+    total.requests += slice.tally.requests;
+    total.input += tokens.input;
+    total.cache_read += tokens.cache_read;
+    total.cache_write += tokens.cache_write();
+    total.output += tokens.output;
+    total.harnesses.insert(slice.context.harness);
 }
 
 /// The optimizers that an agent would run here now, whoever wired them.

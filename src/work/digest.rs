@@ -8,7 +8,8 @@ use regex::bytes::Regex;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::text::{clip, t};
+use super::text::t;
+use super::words::clip;
 
 /// How much of a line is looked at, and how much of it is kept.
 const LINE_READ: u64 = 4096;
@@ -25,6 +26,12 @@ static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         r"\b[1-9]\d* (failed|failing)\b",
     ];
     Regex::new(&format!("(?-u){}", signs.join("|"))).expect("the signs are valid")
+});
+
+/// Every line that [`FAILURE`] matches has one of these, or a colour that may split one.
+static HINT: LazyLock<Regex> = LazyLock::new(|| {
+    let hints = r"FAIL|ERR|FATAL|rror|fatal|panic|Exception|Traceback|fail|Segmentation|E {3}|___|----|not ok";
+    Regex::new(&format!(r"(?-u){hints}|\x1B\[|\xE2[\x97\x9C]|\xC3\x97")).expect("it is valid")
 });
 
 /// How many lines of each sort are kept.
@@ -63,8 +70,15 @@ pub fn digest(mut output: impl BufRead, limits: Limits) -> io::Result<Digested> 
     let (mut kept, mut tail) = (BTreeMap::new(), VecDeque::<(u64, Vec<u8>)>::new());
     let (mut failures, mut explanations, mut wanted_after) = (0, 0, 0);
     let (mut line, mut lines, mut unkept_failures) = (Vec::new(), 0, 0);
-    let mut all_failures = 0;
-    while read_line(&mut output, &mut line)? {
+    let (mut all_failures, mut next_skip) = (0, limits.head as u64);
+    loop {
+        if lines >= next_skip && (wanted_after == 0 || explanations == limits.explanations) {
+            lines += skip_quiet(&mut output, limits.tail)?;
+            next_skip = lines + limits.tail as u64 + 1;
+        }
+        if !read_line(&mut output, &mut line)? {
+            break;
+        }
         lines += 1;
         let is_failure = FAILURE.is_match(&line);
         all_failures += u64::from(is_failure);
@@ -101,6 +115,17 @@ pub fn digest(mut output: impl BufRead, limits: Limits) -> io::Result<Digested> 
         failures: all_failures,
         omitted_failures: unkept_failures,
     })
+}
+
+/// Passes over the buffered lines before the next hint of a failure, but for the last `spare`, which
+/// may be the tail. Says how many.
+fn skip_quiet(output: &mut impl BufRead, spare: usize) -> io::Result<u64> {
+    let buffer = output.fill_buf()?;
+    let quiet = &buffer[..HINT.find(buffer).map_or(buffer.len(), |hint| hint.start())];
+    let bytes = memchr::memrchr_iter(b'\n', quiet).nth(spare).map_or(0, |end| end + 1);
+    let lines = memchr::memchr_iter(b'\n', &quiet[..bytes]).count();
+    output.consume(bytes);
+    Ok(lines as u64)
 }
 
 /// Reads the start of the next line, without colours, and skips the rest of it.
@@ -154,6 +179,24 @@ mod tests {
                         [399 lines omitted]\ntest error_899 ... ok\nxxx";
         assert!(digested.text.starts_with(expected), "{}", digested.text);
         assert_eq!((digested.lines, digested.omitted_lines), (903, 898));
+    }
+
+    #[test]
+    fn skipping_quiet_lines_changes_nothing() {
+        let failures = "FAIL a|x FAILURE|ERROR|FATAL|error[E1]: a|fatal: a|panic: a|a: error|error TS1|KeyError|\
+            IOException: a|panicked at|Traceback|Assertion x failed|Segmentation fault|E   a|___ a ___|\
+            ---- a ----|not ok 1|npm ERR!|● a|✕ a|✗ a|× a|2 failing|FA\x1b[1mIL";
+        let failures: Vec<_> = failures.split('|').collect();
+        let quiet = "test passes\n".repeat(30);
+        let output: String =
+            failures.iter().map(|line| format!("{quiet}{line}\n")).collect::<String>() + &quiet;
+        // A buffer of one byte never holds a line to skip.
+        let [slow, fast] = [1, 1 << 16].map(|bytes| {
+            let reader = io::BufReader::with_capacity(bytes, output.as_bytes());
+            digest(reader, Limits::CHECK).unwrap()
+        });
+        assert_eq!(fast.failures, failures.len() as u64);
+        assert_eq!((fast.text, fast.lines), (slow.text, slow.lines));
     }
 
     #[test]

@@ -3,9 +3,11 @@
 
 use std::path::Path;
 
+use heck::ToSnakeCase;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
+use toml::de::{DeTable, DeValue, Deserializer};
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
 use super::text::{refuse, t};
 use crate::error::Error;
@@ -34,13 +36,56 @@ fn refuse_conflicts(text: &str, first_line: usize) -> Result<(), Flaw> {
     }
 }
 
+/// A key as we spell it. People also write `Done-When` or `doneWhen`.
+pub fn spelled(key: &str) -> String {
+    key.to_snake_case()
+}
+
+/// How a table spells one of our keys, or would.
+pub fn key_in(table: &dyn TableLike, key: &str) -> String {
+    let means = |theirs: &str| spelled(theirs) == key || (key, theirs) == ("run", "command");
+    table.iter().map(|(theirs, _)| theirs).find(|it| means(it)).unwrap_or(key).to_owned()
+}
+
+/// Spells every key our way. The error is a key that then occurs twice, and where.
+fn respell(table: &mut DeTable<'_>) -> Result<(), (String, usize)> {
+    let is_ours = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
+    for (mut key, mut value) in std::mem::take(table) {
+        if key.get_ref().is_ascii() && !key.get_ref().bytes().all(is_ours) {
+            *key.get_mut() = spelled(key.get_ref()).into();
+        }
+        // The keys of a note's `paths` are the names of files.
+        if key.get_ref() != "paths" {
+            respell_within(value.get_mut())?;
+        }
+        if table.insert(key.clone(), value).is_some() {
+            return Err((key.get_ref().to_string(), key.span().start));
+        }
+    }
+    Ok(())
+}
+
+fn respell_within(value: &mut DeValue<'_>) -> Result<(), (String, usize)> {
+    match value {
+        DeValue::Table(table) => respell(table),
+        DeValue::Array(items) => items.iter_mut().try_for_each(|it| respell_within(it.get_mut())),
+        _ => Ok(()),
+    }
+}
+
 /// Parses TOML that begins on line `first_line` of its file.
 pub fn parse_toml<T: DeserializeOwned>(text: &str, first_line: usize) -> Result<T, Flaw> {
     refuse_conflicts(text, first_line)?;
-    toml::from_str(text).map_err(|error| {
-        let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
-        Flaw { line: first_line + before.matches('\n').count(), cause: error.message().to_owned() }
-    })
+    let flaw = |at: usize, cause: String| Flaw {
+        line: first_line + text.get(..at).unwrap_or_default().matches('\n').count(),
+        cause,
+    };
+    let of_toml = |error: toml::de::Error| {
+        flaw(error.span().map_or(0, |span| span.start), error.message().to_owned())
+    };
+    let mut table = DeTable::parse(text).map_err(of_toml)?;
+    respell(table.get_mut()).map_err(|(key, at)| flaw(at, t!("flaw-key", key = key)))?;
+    T::deserialize(Deserializer::from(table)).map_err(of_toml)
 }
 
 #[derive(Debug, Clone, Default)]
@@ -87,12 +132,15 @@ impl Document {
 }
 
 fn merge(file: &mut Table, old: &Table, new: &Table) {
-    file.retain(|key, _| new.contains_key(key) || !old.contains_key(key));
+    for (key, _) in old.iter().filter(|(key, _)| !new.contains_key(key)) {
+        file.remove(&key_in(file, key));
+    }
     for (key, item) in new.iter() {
         let before = old.get(key);
         if before.is_some_and(|before| same(before, item)) {
             continue;
         }
+        let key = &key_in(file, key);
         match (item, file.get(key)) {
             (Item::ArrayOfTables(tables), existing) => {
                 let merged = tables.iter().map(|table| merged_by_name(existing, before, table));
@@ -111,7 +159,9 @@ fn merge(file: &mut Table, old: &Table, new: &Table) {
 
 fn merged_by_name(file: Option<&Item>, old: Option<&Item>, new: &Table) -> Table {
     let named = |tables: Option<&Item>| {
-        let name = |table: &Table| table.get("name").and_then(Item::as_str).map(str::to_owned);
+        let name = |table: &Table| {
+            table.get(&key_in(table, "name")).and_then(Item::as_str).map(str::to_owned)
+        };
         tables?.as_array_of_tables()?.iter().find(|table| name(table) == name(new)).cloned()
     };
     let (mut table, old) = named(file).zip(named(old)).unwrap_or_default();

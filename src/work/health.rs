@@ -2,15 +2,15 @@
 //! others; this adds what only the workflow knows.
 
 use projections::stack::{Check, Level};
-use projections::work::session::HookFailed;
+use projections::work::session::{HookFailed, Sessions};
 
 use super::init::agent::is_ours;
 use super::init::skills;
+use super::notes::Notes;
 use super::overview::in_use;
 use super::playbooks::{Library, Status};
 use super::tasks::Board;
 use super::text::{some_of, t};
-use super::{notes, sessions};
 use crate::agents::AGENTS;
 use crate::error::{Error, Result};
 use crate::host::Host;
@@ -28,17 +28,14 @@ pub fn checks(host: &Host) -> Result<Vec<Check>> {
     // Damage is returned as checks, so its warnings are dropped.
     let host = &host.for_request();
     let Some(workspace) = in_use(host)? else { return Ok(Vec::new()) };
-    let records = Board::read(&workspace)?
-        .files
-        .damaged
-        .into_iter()
-        .chain(notes::all(&workspace)?.damaged)
-        .chain(Library::read(&workspace)?.damaged);
-    let errors =
-        workspace.require_settings().err().into_iter().chain(records.map(|(_, error)| error));
-    let mut checks: Vec<_> = errors.map(|error| damage(&error)).collect();
+    let (board, notes, library) =
+        (Board::read(&workspace)?, Notes::read(&workspace)?, Library::read(&workspace)?);
+    let settings = workspace.require_settings().err();
+    let records = [board.damaged(), &notes.damaged, &library.damaged].into_iter().flatten();
+    let mut checks: Vec<_> = settings.iter().chain(records.map(|(_, it)| it)).map(damage).collect();
 
-    let sessions = sessions::all(&workspace)?;
+    let sessions = workspace.fold::<Sessions>()?;
+    let sessions = sessions.all();
     for agent in AGENTS.into_iter().filter(|agent| agent.hooks(host).hooks.iter().any(is_ours)) {
         let name = agent.harness().title();
         checks.push(if sessions.iter().any(|session| session.harness == Some(agent.harness())) {
@@ -48,10 +45,9 @@ pub fn checks(host: &Host) -> Result<Vec<Check>> {
             Check::new(Level::NotExercised, "workflow-hooks-not-run", message)
         });
     }
-    let library = Library::read(&workspace)?.playbooks.into_iter();
+    let library = library.playbooks.into_iter();
     let playbooks = library.filter(|it| it.status == Status::Unreviewed).map(|it| it.name);
-    let memory =
-        notes::all(&workspace)?.sound.into_iter().filter(|note| note.approved == Some(false));
+    let memory = notes.memory.iter().filter(|note| note.approved == Some(false));
     let unreviewed: Vec<_> = playbooks.chain(memory.map(|note| note.id.to_string())).collect();
     if !unreviewed.is_empty() {
         let message = format!("{}: {}", t!("page-unreviewed"), some_of(unreviewed));
@@ -73,8 +69,9 @@ pub fn checks(host: &Host) -> Result<Vec<Check>> {
     }
 
     let last_start = sessions.iter().map(|session| session.opened_at).max();
-    let failure =
-        workspace.facts().here::<HookFailed>()?.pop().filter(|it| Some(it.body.at) >= last_start);
+    let (facts, failures) = (workspace.facts(), workspace.facts().recorded::<HookFailed>()?);
+    let failure = failures.into_iter().rfind(|it| it.body.worktree == facts.worktree);
+    let failure = failure.filter(|it| Some(it.body.at) >= last_start);
     checks.extend(failure.map(|event| {
         let HookFailed { event: name, message, .. } = event.body.fact;
         let message = t!("health-failed", name = name, message = message);

@@ -8,23 +8,20 @@ use projections::setup::History;
 
 use super::document::Flaw;
 use super::init::FEATURE;
-use super::workspace::Records;
+use super::records::{Folder, Records};
 use super::{DIR, Workspace, git, real_path};
 use crate::error::Result;
 use crate::setup::{Draft, Effect, Owner, Scope};
 
-pub const PLAYBOOKS: &str = "playbooks";
-pub const MEMORY: &str = "memory";
-
 /// Each record of a folder, and whether it is approved as it now stands.
-pub fn read<T: Send>(
+pub fn read<T>(
     workspace: &Workspace,
-    folder: &str,
-    parse: impl Fn(&str, &str) -> Result<T, Flaw> + Sync,
+    folder: Folder,
+    parse: impl Fn(&str, &str) -> Result<T, Flaw>,
 ) -> Result<Records<(T, bool)>> {
     let with_digest =
         |id: &str, text: &str| Ok((id.to_owned(), Digest::of(text), parse(id, text)?));
-    let Records { sound, damaged } = workspace.read(folder, with_digest)?;
+    let Records { sound, damaged } = folder.read(&workspace.host, &workspace.root, with_digest)?;
     if sound.is_empty() {
         return Ok(Records { sound: Vec::new(), damaged });
     }
@@ -32,8 +29,9 @@ pub fn read<T: Send>(
     let changes = history.standing().into_iter().flat_map(|it| &it.intent.step.files);
     let planned: BTreeMap<_, _> =
         changes.map(|file| (&file.target, file.after.map(|it| it.digest))).collect();
+    let dir = real_path(&folder.dir(&workspace.root));
     let is_planned = |id: &str, digest: Digest| {
-        planned.get(&real_path(&workspace.path(folder, id))) == Some(&Some(digest))
+        planned.get(&dir.join(format!("{id}.md"))) == Some(&Some(digest))
     };
     let others = sound.iter().filter(|(id, digest, _)| !is_planned(id, *digest));
     let committed = committed(workspace, folder, others.map(|(id, ..)| id.clone()).collect());
@@ -45,8 +43,7 @@ pub fn read<T: Send>(
 
 /// Those of the files that are as `HEAD` has them. Contents are compared, since the index can be
 /// told to overlook a change.
-fn committed(workspace: &Workspace, folder: &str, mut ids: Vec<String>) -> BTreeSet<String> {
-    ids.retain(|id| !id.contains(['\n', '\r']));
+fn committed(workspace: &Workspace, folder: Folder, ids: Vec<String>) -> BTreeSet<String> {
     if ids.is_empty() || workspace.checkout().is_none() {
         return BTreeSet::new();
     }
@@ -60,8 +57,8 @@ fn committed(workspace: &Workspace, folder: &str, mut ids: Vec<String>) -> BTree
     let listed = ask(&["ls-tree", "-z", "--full-tree", "HEAD", "--", &dir], "");
     let entries: BTreeSet<_> =
         listed.split('\0').filter_map(|entry| Some(entry.split_once(" blob ")?.1)).collect();
-    let paths: String =
-        ids.iter().map(|id| format!("{}\n", workspace.path(folder, id).display())).collect();
+    let paths: String = ids.iter().map(|id| format!("{dir}{id}.md\n")).collect();
+    // Git takes these from the top of the checkout.
     let hashes = ask(&["hash-object", "--stdin-paths"], &paths);
     let is_committed =
         |(id, hash): &(String, &str)| entries.contains(format!("{hash}\t{dir}{id}.md").as_str());
@@ -87,7 +84,7 @@ pub fn plan_text(
     if is_approved {
         return Ok(false);
     }
-    draft.note(super::text::t!("inherited-whole", text = super::text::one_line(text)));
+    draft.note(super::text::t!("inherited-whole", text = super::words::one_line(text)));
     let stamp = format!("+++\n# Approved {}", draft.host().now().date_naive());
     plan(draft, Effect::write(path, text.replacen("+++", &stamp, 1)))
 }

@@ -2,16 +2,17 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 
-use projections::event::Header;
-use projections::ids::{Digest, Origin, SaltedId, Seq};
+use projections::ids::{SaltedId, Seq};
 use projections::log::{Fault, Log, Visit};
 use projections::work::files::SpoolDrained;
-use projections::work::imported::{self, Carried};
-use projections::work::{Fact, Facts, WorkEvent};
+use projections::work::{Fact, FactLog, Facts, Fold, Pick, WorkEvent};
 
+use super::memos::{Memo, Memos};
 use super::spool::{self, Spooled};
+use super::stored::{Imports, Stored, is_within};
 use super::text::warning;
 use crate::error::{Error, Result};
 use crate::host::Host;
@@ -27,13 +28,6 @@ enum Writing {
     Spool,
 }
 
-/// A fact inside an import's event, which reads as if it stood in that event's place.
-struct Imported {
-    seq: Seq,
-    worktree: String,
-    event: Spooled,
-}
-
 pub struct Journal {
     host: Host,
     root: PathBuf,
@@ -45,7 +39,8 @@ pub struct Journal {
     waiting: RefCell<Vec<Spooled>>,
     writing: Cell<Option<Writing>>,
     /// What applied imports carry, read on first use.
-    imported: OnceCell<Vec<Imported>>,
+    imports: OnceCell<Imports>,
+    memos: Memos,
     /// False for hooks, which leave no spool in a project that does not use the workflow.
     may_create: bool,
 }
@@ -79,10 +74,11 @@ impl Journal {
             ledger,
             waiting,
             writing,
-            imported: OnceCell::new(),
+            imports: OnceCell::new(),
+            memos: Memos::default(),
             may_create: patience.is_none(),
         };
-        if !spool::read(&journal.host, None, root)?.is_empty() {
+        if !spool::is_empty(root) {
             journal.transaction(|| Ok(()))?;
         }
         Ok(journal)
@@ -92,8 +88,58 @@ impl Journal {
         self.ledger.as_ref()
     }
 
+    /// Whether what is recorded now goes to the ledger, and not to the spool.
+    pub fn can_append(&self) -> bool {
+        let is_writable = || self.ledger().is_some_and(|it| it.require_writable().is_ok());
+        self.writing.get().map_or_else(is_writable, |writing| writing == Writing::Ledger)
+    }
+
     pub fn facts(&self) -> Facts<'_> {
-        Facts { log: self, project: &self.project, worktree: &self.worktree }
+        Facts { log: self, project: &self.project, worktree: &self.worktree, after: 0 }
+    }
+
+    fn stored(&self) -> Result<Option<Stored<'_>>, Fault> {
+        let Some(ledger) = &self.ledger else { return Ok(None) };
+        if self.imports.get().is_none() {
+            let _ = self.imports.set(Imports::read(Facts { log: ledger, ..self.facts() })?);
+        }
+        Ok(self.imports.get().map(|imports| Stored { ledger, imports, picked: Cell::new(0) }))
+    }
+
+    /// Brings one of this worktree's memos up to date.
+    pub fn memo<M: Memo>(
+        &self,
+        name: &str,
+        rules: &str,
+        update: impl FnOnce(&mut M) -> Result<usize>,
+    ) -> Result<M> {
+        self.memos.refresh(
+            self.ledger(),
+            format!("{name} {} {}", self.project, self.worktree),
+            rules,
+            update,
+        )
+    }
+
+    /// The state after every event so far. Only the events since its memo are read.
+    pub fn fold<T: Fold>(&self) -> Result<Rc<T>> {
+        let mut state = Rc::<T>::default();
+        if let Some(stored) = self.stored()? {
+            let catch_up = |(applied, state): &mut (Seq, Rc<T>)| {
+                let head = stored.ledger.head(stored.ledger.origin())?.seq;
+                let after = std::mem::replace(applied, head);
+                if after != head {
+                    Rc::make_mut(state).absorb(Facts { log: &stored, after, ..self.facts() })?;
+                }
+                Ok(stored.picked.get())
+            };
+            state =
+                stored.ledger.snapshot(|| self.memo(T::NAME, &stored.imports.rules, catch_up))?.1;
+        }
+        if !self.waiting.borrow().is_empty() {
+            Rc::make_mut(&mut state).absorb(Facts { after: FIRST_SPOOLED - 1, ..self.facts() })?;
+        }
+        Ok(state)
     }
 
     /// Runs `work` as the only writer, and stores all that it records or none. Calls may nest.
@@ -112,7 +158,7 @@ impl Journal {
             None => self.spooling(work),
         };
         self.writing.set(None);
-        result
+        result.inspect_err(|_| self.memos.forget())
     }
 
     /// Appends what waits in the spool. It fails if the ledger cannot be written, even with nothing
@@ -121,15 +167,11 @@ impl Journal {
         let batches = ledger.write(|| {
             ledger.require_writable()?;
             let batches = spool::read(&self.host, Some(ledger), &self.root)?;
-            if !batches.is_empty() {
-                let drained = Facts { log: ledger, ..self.facts() }.all::<SpoolDrained>()?;
-                for (_, batch) in &batches {
-                    if drained.iter().all(|done| done.batch != batch.id) {
-                        let append =
-                            |it: &Spooled| it.append(ledger, &self.project, &self.worktree);
-                        batch.events.iter().try_for_each(append)?;
-                        ledger.append(&self.event(SpoolDrained { batch: batch.id.clone() }))?;
-                    }
+            for (_, batch) in &batches {
+                if !SpoolDrained::covers(Facts { log: ledger, ..self.facts() }, &batch.id)? {
+                    let append = |it: &Spooled| it.append(ledger, &self.project, &self.worktree);
+                    batch.events.iter().try_for_each(append)?;
+                    ledger.append(&self.event(SpoolDrained { batch: batch.id.clone() }))?;
                 }
             }
             Ok(batches)
@@ -143,11 +185,13 @@ impl Journal {
     }
 
     fn spooling<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let drained = self.facts().all::<SpoolDrained>()?;
-        let batches = spool::read(&self.host, self.ledger(), &self.root)?.into_iter();
-        let batches =
-            batches.filter(|(_, batch)| drained.iter().all(|done| done.batch != batch.id));
-        self.waiting.replace(batches.flat_map(|(_, batch)| batch.events).collect());
+        let mut waiting = Vec::new();
+        for (_, batch) in spool::read(&self.host, self.ledger(), &self.root)? {
+            if !SpoolDrained::covers(self.facts(), &batch.id)? {
+                waiting.extend(batch.events);
+            }
+        }
+        self.waiting.replace(waiting);
         let before = self.waiting.borrow().len();
         let value = work()?;
         let added = self.waiting.borrow()[before..].to_vec();
@@ -176,71 +220,32 @@ impl Journal {
     }
 }
 
-impl Journal {
-    fn imported(&self, ledger: &Ledger) -> Result<&[Imported], Fault> {
-        if let Some(imported) = self.imported.get() {
-            return Ok(imported);
-        }
-        let mut found = Vec::new();
-        for import in imported::standing(Facts { log: ledger, ..self.facts() })? {
-            for (at, carried) in &import.body.fact.carried {
-                let event = match carried {
-                    Carried::Note(fact) => Spooled::of(*at, fact),
-                    Carried::Session(fact) => Spooled::of(*at, fact),
-                    Carried::Focus(fact) => Spooled::of(import.body.at, fact),
-                    Carried::Delegation(fact) => Spooled::of(*at, fact),
-                    Carried::Run { .. } | Carried::Failure { .. } | Carried::Approval { .. } => {
-                        continue;
-                    }
-                };
-                found.push(Imported {
-                    seq: import.seq,
-                    worktree: import.body.worktree.clone(),
-                    event,
-                });
-            }
-        }
-        Ok(self.imported.get_or_init(|| found))
-    }
-
-    /// Visits an event that has no row of its own.
-    fn visit_loose(
-        &self,
-        seq: Seq,
-        worktree: &str,
-        event: &Spooled,
-        visit: Visit<'_>,
-    ) -> Result<(), Fault> {
-        let header = Header {
-            origin: Origin::new("spool"),
-            seq,
-            at: event.at,
-            kind: event.kind.clone(),
-            version: 1,
-            subject: Some(self.project.to_string()),
-            day: None,
-            body_hash: Digest::default(),
-            hash: Digest::default(),
-        };
-        visit(&header, &event.body(&self.project, worktree))
+impl Drop for Journal {
+    fn drop(&mut self) {
+        self.ledger.iter().for_each(|ledger| self.memos.keep(ledger));
     }
 }
 
+/// For the events that are no facts, and never wait in the spool.
 impl Log for Journal {
     fn scan(&self, kind: &str, subject: Option<&str>, visit: Visit<'_>) -> Result<(), Fault> {
-        if let Some(ledger) = &self.ledger {
-            let mut imported =
-                self.imported(ledger)?.iter().filter(|it| it.event.kind == kind).peekable();
-            ledger.scan(kind, subject, &mut |header, body| {
-                while let Some(it) = imported.next_if(|it| it.seq < header.seq) {
-                    self.visit_loose(it.seq, &it.worktree, &it.event, visit)?;
-                }
-                visit(header, body)
-            })?;
-            imported.try_for_each(|it| self.visit_loose(it.seq, &it.worktree, &it.event, visit))?;
+        self.ledger.as_ref().map_or(Ok(()), |ledger| ledger.scan(kind, subject, visit))
+    }
+}
+
+impl FactLog for Journal {
+    fn pick(
+        &self,
+        kind: &str,
+        project: &str,
+        pick: Pick<'_>,
+        visit: Visit<'_>,
+    ) -> Result<(), Fault> {
+        if let Some(stored) = self.stored()?.filter(|_| is_within(pick, FIRST_SPOOLED - 1)) {
+            stored.pick(kind, project, pick, visit)?;
         }
         let waiting = self.waiting.borrow();
         let mut waiting = (FIRST_SPOOLED..).zip(waiting.iter()).filter(|(_, it)| it.kind == kind);
-        waiting.try_for_each(|(seq, event)| self.visit_loose(seq, &self.worktree, event, visit))
+        waiting.try_for_each(|(seq, event)| event.visit(seq, &self.project, &self.worktree, visit))
     }
 }

@@ -2,20 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use projections::work::files::Change;
 use projections::work::focus::Hashes;
-use projections::work::note::{self, About, Family, Note, NoteChanged, NoteId, NoteKind};
+use projections::work::note::{About, Family, Jotted, Note, NoteChanged, NoteId, NoteKind, Packed};
 use projections::work::task::{Task, TaskId};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::document::{Document, Flaw};
+use super::index::{Index, Indexed};
+use super::records::{Damaged, Folder, MAX_RECORD};
 use super::secrets::refuse_secrets;
 use super::tasks::Board;
-use super::text::{keywords, refuse};
-use super::workspace::{MAX_RECORD, NOTES, Records};
-use super::{Workspace, memory, real_path, relative, sessions};
+use super::text::refuse;
+use super::words::keywords;
+
+use super::{Workspace, ids, memory, real_path, relative, sessions};
 use crate::error::Result;
 use crate::setup::Preview;
 use crate::sys::files::hash_file;
@@ -87,16 +91,56 @@ pub(super) fn parse(id: &str, text: &str) -> Result<Note, Flaw> {
     Ok(Note::new(id.into(), &document.body, about))
 }
 
-/// The notes of the files and of the ledger, oldest first.
-pub fn all(workspace: &Workspace) -> Result<Records<Note>> {
-    let mut notes = workspace.read(NOTES, parse)?;
-    let (memory, mut recorded) = (memory::read(workspace)?, note::recorded(workspace.facts())?);
-    let kept: BTreeSet<_> = memory.sound.iter().map(|note| &note.id).collect();
-    recorded.retain(|note| !kept.contains(&note.id));
-    notes.sound.extend(recorded.into_iter().chain(memory.sound));
-    notes.damaged.extend(memory.damaged);
-    notes.sound.sort_by_key(|note| note.about.created);
-    Ok(notes)
+impl Indexed for Packed {
+    const FOLDER: Folder = Folder::Notes;
+    const RULES: &'static str = "1";
+
+    fn parse(id: &str, text: &str) -> Result<Self, Flaw> {
+        parse(id, text).map(Self)
+    }
+
+    fn id(&self) -> &str {
+        self.0.id.as_str()
+    }
+}
+
+/// The notes of the files and of the ledger.
+pub struct Notes {
+    files: Index<Packed>,
+    jotted: Rc<Jotted>,
+    /// In the order of their ids.
+    pub memory: Vec<Note>,
+    pub damaged: Damaged,
+}
+
+impl Notes {
+    pub fn read(workspace: &Workspace) -> Result<Self> {
+        let (files, memory) = (Index::<Packed>::read(workspace)?, memory::read(workspace)?);
+        let damaged = [files.damaged.clone(), memory.damaged].concat();
+        Ok(Self { files, jotted: workspace.fold()?, memory: memory.sound, damaged })
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &Note> + Clone {
+        let is_unkept =
+            |note: &&Note| self.memory.binary_search_by_key(&&note.id, |it| &it.id).is_err();
+        self.files
+            .iter()
+            .map(|it| &it.0)
+            .chain(self.jotted.all().filter(is_unkept))
+            .chain(&self.memory)
+    }
+
+    /// Oldest first.
+    pub fn those(&self, wanted: impl Fn(&Note) -> bool) -> Vec<&Note> {
+        let mut notes: Vec<_> = self.iter().filter(|note| wanted(note)).collect();
+        notes.sort_by_key(|note| note.about.created);
+        notes
+    }
+
+    fn named(&self, query: &str) -> Result<&Note> {
+        let found = ids::find(query, self.iter(), &self.damaged, |note| (note.id.as_str(), &[]))?;
+        found.ok_or_else(|| refuse!(Usage, "unknown-note", query = query))
+    }
 }
 
 /// The hash of a file in the project. A note's file may name any path, so others are not read.
@@ -106,12 +150,25 @@ fn hash_of(workspace: &Workspace, path: &str) -> Option<String> {
     is_ours.then(|| hash_file(&path).ok()).flatten().map(|hash| hash.short())
 }
 
-pub(super) fn view(workspace: &Workspace, note: Note) -> NoteView {
-    let has_changed =
-        |(path, hash): (&String, &String)| hash_of(workspace, path).as_ref() != Some(hash);
-    let stale = note.about.kind == NoteKind::Map && note.about.paths.iter().any(has_changed);
-    let candidate = note.about.kind.family() == Family::Memory && note.approved.is_none();
-    NoteView { stale, candidate, unreviewed: note.approved == Some(false), note }
+/// Each file is hashed once, however many maps name it.
+pub(super) fn views<'a>(
+    workspace: &Workspace,
+    notes: impl IntoIterator<Item = &'a Note>,
+) -> Vec<NoteView> {
+    let mut hashes = BTreeMap::new();
+    let view = |note: &'a Note| {
+        let has_changed = |(path, hash): (&'a String, &String)| {
+            hashes.entry(path).or_insert_with(|| hash_of(workspace, path)).as_ref() != Some(hash)
+        };
+        let stale = note.about.kind == NoteKind::Map && note.about.paths.iter().any(has_changed);
+        let candidate = note.about.kind.family() == Family::Memory && note.approved.is_none();
+        NoteView { stale, candidate, unreviewed: note.approved == Some(false), note: note.clone() }
+    };
+    notes.into_iter().map(view).collect()
+}
+
+pub(super) fn view(workspace: &Workspace, note: &Note) -> NoteView {
+    views(workspace, [note]).remove(0)
 }
 
 fn hashes(workspace: &Workspace, new: &NewNote) -> Result<Hashes> {
@@ -128,6 +185,14 @@ fn hashes(workspace: &Workspace, new: &NewNote) -> Result<Hashes> {
             .ok_or_else(|| refuse!(Usage, "bad-note-path").path(given))
     };
     new.paths.iter().map(entry).collect()
+}
+
+fn fresh_id(workspace: &Workspace) -> Result<String> {
+    let jotted = workspace.fold::<Jotted>()?;
+    Ok(ids::fresh(&workspace.host, 'N', |id| {
+        jotted.all().any(|note| note.id.as_str() == id)
+            || [Folder::Notes, Folder::Memory].iter().any(|it| workspace.path(*it, id).exists())
+    }))
 }
 
 pub fn add(workspace: &Workspace, new: NewNote) -> Result<NoteView> {
@@ -149,21 +214,20 @@ pub fn add(workspace: &Workspace, new: NewNote) -> Result<NoteView> {
     let paths = hashes(workspace, &new)?;
     let NewNote { kind, text, tags, task, context, details, impact, .. } = new;
     workspace.write(|| {
-        let (board, known) = (Board::read(workspace)?, all(workspace)?);
-        let task = task.map(|query| board.find(Some(&query))).transpose()?.or(board.active());
-        let (task, created) = (task.map(|file| file.task.id.clone()), Some(workspace.host.now()));
-        let id = workspace
-            .new_id('N', |id| !matches!(known.find(id, |it| vec![it.id.as_str()]), Ok(None)));
+        let board = Board::read(workspace)?;
+        let task = task.map(|query| board.named(&query)).transpose()?.or(board.active());
+        let (task, created) = (task.map(|task| task.id.clone()), Some(workspace.host.now()));
+        let id = fresh_id(workspace)?;
         let about = About { kind, created, tags, task, context, details, impact, paths };
         let mut note = Note::new(NoteId::new(&id), &text, about);
         if kind.family() == Family::Knowledge {
-            workspace.put(NOTES, &id, Change::Added, Some(file_text(&note)?))?;
+            workspace.put(Folder::Notes, &id, Change::Added, Some(&file_text(&note)?))?;
         } else {
             note.session = sessions::open_id(workspace)?;
             workspace.journal.record(NoteChanged::Added(Box::new(note.clone())))?;
             sessions::render_progress(workspace)?;
         }
-        Ok(view(workspace, note))
+        Ok(view(workspace, &note))
     })
 }
 
@@ -193,21 +257,18 @@ impl Filter {
                 .tag
                 .as_ref()
                 .is_none_or(|it| tags.iter().any(|tag| tag.to_lowercase() == it.to_lowercase()))
-            && self.query.as_ref().is_none_or(has_words)
+            && self.query.as_ref().filter(|it| !it.is_empty()).is_none_or(has_words)
     }
 }
 
 pub fn matching(workspace: &Workspace, filter: &Filter) -> Result<Vec<NoteView>> {
-    let notes = all(workspace)?.sound.into_iter().filter(|note| filter.admits(note));
-    Ok(notes.map(|note| view(workspace, note)).filter(|it| it.stale || !filter.stale).collect())
+    let mut views = views(workspace, Notes::read(workspace)?.those(|note| filter.admits(note)));
+    views.retain(|it| it.stale || !filter.stale);
+    Ok(views)
 }
 
 pub fn show(workspace: &Workspace, query: &str) -> Result<NoteView> {
-    let notes = all(workspace)?;
-    let note = notes
-        .find(query, |note| vec![note.id.as_str()])?
-        .ok_or_else(|| refuse!(Usage, "unknown-note", query = query))?;
-    Ok(view(workspace, note.clone()))
+    Ok(view(workspace, Notes::read(workspace)?.named(query)?))
 }
 
 #[derive(Debug)]
@@ -222,13 +283,16 @@ pub fn remove(workspace: &Workspace, ids: &[String], filter: &Filter) -> Result<
     workspace.write(|| {
         let mut notes = match ids {
             [] => matching(workspace, filter)?,
-            _ => ids.iter().map(|id| show(workspace, id)).collect::<Result<_>>()?,
+            _ => {
+                let all = Notes::read(workspace)?;
+                views(workspace, ids.iter().map(|id| all.named(id)).collect::<Result<Vec<_>>>()?)
+            }
         };
         notes.sort_by(|a, b| a.note.id.cmp(&b.note.id));
         notes.dedup_by(|a, b| a.note.id == b.note.id);
         for id in notes.iter().map(|view| &view.note.id) {
-            if workspace.path(NOTES, id.as_str()).exists() {
-                workspace.put(NOTES, id.as_str(), Change::Removed, None)?;
+            if workspace.path(Folder::Notes, id.as_str()).exists() {
+                workspace.put(Folder::Notes, id.as_str(), Change::Removed, None)?;
             } else {
                 workspace.journal.record(NoteChanged::Removed(id.clone()))?;
             }
@@ -241,20 +305,23 @@ pub fn remove(workspace: &Workspace, ids: &[String], filter: &Filter) -> Result<
     })
 }
 
-/// Whether a note belongs to a task, or shares a word with its title, tags or playbooks.
-pub(super) fn concerns(note: &Note, task: &Task) -> bool {
+/// Says whether a note belongs to a task, or shares a word with its title, tags or playbooks.
+pub(super) fn concerning(task: &Task) -> impl Fn(&Note) -> bool {
     let front = &task.front;
     let labels = front.tags.iter().chain(&front.playbook).chain([&front.title]);
     let words: BTreeSet<_> = labels.flat_map(|label| keywords(label)).collect();
-    let mut names = note.about.tags.iter().chain(note.about.paths.keys()).chain([&note.text]);
-    note.about.task.as_ref() == Some(&task.id)
-        || names.any(|name| !keywords(name).is_disjoint(&words))
+    move |note| {
+        let mut names = note.about.tags.iter().chain(note.about.paths.keys()).chain([&note.text]);
+        note.about.task.as_ref() == Some(&task.id)
+            || names.any(|name| !keywords(name).is_disjoint(&words))
+    }
 }
 
 /// The fresh maps that concern a task.
 pub fn maps_for(workspace: &Workspace, task: &Task) -> Result<Vec<NoteView>> {
+    let (notes, concerns) = (Notes::read(workspace)?, concerning(task));
     let mut maps =
-        matching(workspace, &Filter { kinds: vec![NoteKind::Map], ..Filter::default() })?;
-    maps.retain(|map| !map.stale && concerns(&map.note, task));
+        views(workspace, notes.those(|it| it.about.kind == NoteKind::Map && concerns(it)));
+    maps.retain(|map| !map.stale);
     Ok(maps)
 }

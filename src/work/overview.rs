@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::init::agent::is_ours;
-use super::notes::{self, NoteView};
+use super::notes::{self, NoteView, Notes};
 use super::playbooks::review::{Review, review};
 use super::sessions::report::{self, SessionReport};
 use super::sessions::{self, SessionRow};
@@ -18,6 +18,9 @@ use crate::agents::context::front_matter;
 use crate::error::Result;
 use crate::host::Host;
 use crate::setup::proposals::agent_skill::SKILL;
+
+/// How many of the latest notes and sessions an [`Overview`] has.
+const LATEST: usize = 200;
 
 /// The workspace of a project that uses the workflow.
 pub(super) fn in_use(host: &Host) -> Result<Option<Workspace>> {
@@ -34,11 +37,10 @@ pub struct ActiveTask {
 
 pub fn active_task(host: &Host) -> Result<Option<ActiveTask>> {
     let Some(workspace) = in_use(host)? else { return Ok(None) };
-    let board = Board::read(&workspace)?;
-    let Some(task) = board.active().map(|file| &file.task) else { return Ok(None) };
+    let Some(task) = &tasks::active_or_warn(&workspace) else { return Ok(None) };
     let checks = view::statuses(&workspace, task, &Snapshot::take(host, &workspace.root)?.id)?;
     Ok(Some(ActiveTask {
-        row: board.row(task),
+        row: tasks::row(&workspace, task)?,
         checks,
         session: report::show(&workspace, None, false)?,
     }))
@@ -49,9 +51,12 @@ pub fn active_task(host: &Host) -> Result<Option<ActiveTask>> {
 pub struct Overview {
     pub tasks: Vec<TaskRow>,
     pub damaged: Vec<String>,
+    /// Without its tokens, for which the logs would have to be imported.
     pub active: Option<TaskView>,
+    /// The latest 200, oldest first.
     pub notes: Vec<NoteView>,
     pub session: SessionReport,
+    /// The latest 200, newest first.
     pub sessions: Vec<SessionRow>,
     pub health: Review,
 }
@@ -60,14 +65,21 @@ pub struct Overview {
 pub fn overview(host: &Host) -> Result<Option<Overview>> {
     let Some(workspace) = in_use(host)? else { return Ok(None) };
     let list = tasks::list(&workspace, &tasks::Filter::default())?;
-    let has_active = Board::read(&workspace)?.active().is_some();
+    let board = Board::read(&workspace)?;
+    let tree = || Snapshot::take(host, &workspace.root);
+    let active = board.active().map(|task| view::of(&workspace, &board.load(task)?, tree));
+    let notes = Notes::read(&workspace)?;
+    let notes = notes.those(|_| true);
     Ok(Some(Overview {
         tasks: list.tasks,
         damaged: list.damaged,
-        active: has_active.then(|| view::show(&workspace, None)).transpose()?,
-        notes: notes::matching(&workspace, &notes::Filter::default())?,
+        active: active.transpose()?,
+        notes: notes::views(
+            &workspace,
+            notes[notes.len().saturating_sub(LATEST)..].iter().copied(),
+        ),
         session: report::show(&workspace, None, false)?,
-        sessions: sessions::list(&workspace)?.sessions,
+        sessions: sessions::list(&workspace, LATEST)?.sessions,
         health: review(&workspace)?,
     }))
 }

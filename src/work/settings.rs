@@ -11,9 +11,9 @@ use super::checks::approval;
 use super::config::Config;
 use super::secrets::refuse_secrets;
 use super::text::{refuse, t};
-use super::{Workspace, init};
+use super::{Workspace, document, inherited};
 use crate::error::{Error, Result};
-use crate::setup::{Draft, Effect, Owner, Preview, Scope};
+use crate::setup::{Draft, Effect, Preview};
 use crate::sys::files;
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -41,7 +41,7 @@ fn flattened(config: &Config) -> Result<BTreeMap<String, Value>> {
 }
 
 fn spelled(key: &str) -> String {
-    key.trim().to_lowercase().replace('-', "_")
+    key.split('.').map(document::spelled).collect::<Vec<_>>().join(".")
 }
 
 fn unknown(key: &str) -> Error {
@@ -68,7 +68,7 @@ pub fn change(workspace: &Workspace, key: &str, value: Option<&str>) -> Result<P
         return Err(unknown(&key));
     }
     refuse_secrets(&value.map(str::to_owned))?;
-    let (path, at): (_, Vec<_>) = (Config::path(&workspace.root), key.split('.').collect());
+
     let title = match value {
         Some(_) => t!("settings-set", key = key),
         None => t!("settings-unset", key = key),
@@ -78,17 +78,16 @@ pub fn change(workspace: &Workspace, key: &str, value: Option<&str>) -> Result<P
         Some(text) => {
             let (value, config) = typed(&key, text)?;
             draft.note(t!("settings-note", key = key, value = value));
-            (Some(Effect::toml_key(path, &at, value).unowned()), config.commands.all())
+            (Some(Config::setting(&workspace.root, &key, value)?), config.commands.all())
         }
-        None => (
-            without(&files::read_text(&path)?.unwrap_or_default(), &at)
-                .map(|it| Effect::write(path, it)),
-            Vec::new(),
-        ),
+        None => {
+            let (path, at) =
+                (Config::path(&workspace.root), Config::keys_to(&workspace.root, &key)?);
+            let text = without(&files::read_text(&path)?.unwrap_or_default(), &at);
+            (text.map(|text| Effect::write(path, text)), Vec::new())
+        }
     };
-    let add =
-        |effect: Effect| draft.add(&Owner::new(init::FEATURE, None), effect.scope(Scope::Project));
-    if effect.map(add).transpose()? != Some(true) {
+    if effect.map(|effect| inherited::plan(&mut draft, effect)).transpose()? != Some(true) {
         draft.unchanged(t!("settings-same", key = key));
     }
     let preview = draft.store()?;
@@ -122,7 +121,7 @@ fn typed(key: &str, text: &str) -> Result<(toml_edit::Value, Config)> {
 }
 
 /// The file's text without a key; `None` if it has no such key.
-fn without(text: &str, at: &[&str]) -> Option<String> {
+fn without(text: &str, at: &[String]) -> Option<String> {
     let mut document: DocumentMut = text.parse().ok()?;
     let (key, tables) = at.split_last()?;
     let table = tables.iter().try_fold(document.as_item_mut(), |item, name| item.get_mut(name));

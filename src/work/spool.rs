@@ -5,7 +5,9 @@
 
 use std::path::{Path, PathBuf};
 
-use projections::ids::{SaltedId, Timestamp};
+use projections::event::Header;
+use projections::ids::{Digest, Origin, SaltedId, Seq, Timestamp};
+use projections::log::{Fault, Visit};
 use projections::work::check::{CommandsApproved, Evidence};
 use projections::work::closing::TaskClosed;
 use projections::work::delegation::DelegationChanged;
@@ -81,10 +83,32 @@ impl Spooled {
     }
 
     /// The event's body, as the ledger will hold it.
-    pub fn body(&self, project: &SaltedId, worktree: &str) -> String {
+    fn body(&self, project: &SaltedId, worktree: &str) -> String {
         let (project, worktree) = (project.clone(), worktree.to_owned());
         let event = WorkEvent { project, worktree, at: self.at, fact: &self.fact };
         serde_json::to_string(&event).expect("an event has text keys")
+    }
+
+    /// Shows it as if the ledger held it.
+    pub fn visit(
+        &self,
+        seq: Seq,
+        project: &SaltedId,
+        worktree: &str,
+        visit: Visit<'_>,
+    ) -> Result<(), Fault> {
+        let header = Header {
+            origin: Origin::new("spool"),
+            seq,
+            at: self.at,
+            kind: self.kind.clone(),
+            version: 1,
+            subject: Some(project.to_string()),
+            day: None,
+            body_hash: Digest::default(),
+            hash: Digest::default(),
+        };
+        visit(&header, &self.body(project, worktree))
     }
 
     pub fn append(&self, ledger: &Ledger, project: &SaltedId, worktree: &str) -> Result<()> {
@@ -114,6 +138,10 @@ fn files_in(root: &Path) -> Vec<PathBuf> {
     paths.retain(|path| path.extension().is_some_and(|it| it == "json"));
     paths.sort();
     paths
+}
+
+pub fn is_empty(root: &Path) -> bool {
+    files_in(root).is_empty()
 }
 
 pub fn write(ledger: Option<&Ledger>, root: &Path, events: Vec<Spooled>) -> Result<()> {

@@ -13,7 +13,7 @@ use crate::host::Host;
 use crate::sys::files;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[derive(Serialize, Deserialize, strum::Display, strum::EnumString, strum::IntoStaticStr)]
+#[derive(Serialize, strum::Display, strum::EnumString, strum::IntoStaticStr)]
 #[derive(strum::VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -23,6 +23,8 @@ pub enum Language {
     Ko,
     Zh,
 }
+
+projections::any_case!(Language);
 
 const CATALOGUES: [&str; 3] = [
     include_str!("messages/en.ftl"),
@@ -49,9 +51,11 @@ impl Language {
     fn of(host: &Host) -> Self {
         #[derive(Deserialize)]
         struct Setting {
+            #[serde(alias = "Lang", alias = "LANG")]
             lang: Language,
         }
         let path = Config::path(&super::root_of(host, host.project_dir()));
+        // A flaw cannot be reported from here, since that needs a message.
         let setting =
             || Some(toml::from_str::<Setting>(&files::read_text(&path).ok()??).ok()?.lang);
         let locale = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(|name| host.var(name));
@@ -165,48 +169,6 @@ pub fn some_of<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
         0 => shown,
         more => t!("and-more", items = shown, more = more),
     }
-}
-
-pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// The words of a text that could tell it from another, in lower case and without a plural `s`.
-pub fn keywords(text: &str) -> std::collections::BTreeSet<String> {
-    const COMMON: [&str; 10] =
-        ["add", "and", "for", "fix", "from", "new", "src", "that", "the", "with"];
-    let text = text.to_lowercase();
-    let words = text.split(|letter: char| !letter.is_alphanumeric());
-    let words = words.filter(|word| word.len() > 2 && !COMMON.contains(word));
-    words.map(|word| word.strip_suffix('s').unwrap_or(word).to_owned()).collect()
-}
-
-/// The words of a text that look like paths.
-pub fn paths_in(text: &str) -> Vec<String> {
-    let words = text.split(|it: char| it.is_whitespace() || "`'\"(),;".contains(it));
-    let words = words.map(|word| word.trim_end_matches(['.', ':']).trim_start_matches("./"));
-    let has_extension = |word: &str| {
-        word.rsplit_once('.')
-            .is_some_and(|(stem, end)| stem.len() > 1 && end.starts_with(char::is_alphabetic))
-    };
-    let is_path = |word: &&str| {
-        word.len() > 1 && !word.contains("://") && (word.contains('/') || has_extension(word))
-    };
-    words.filter(is_path).map(str::to_owned).collect()
-}
-
-/// An estimate, at four bytes a token.
-pub fn tokens_in(bytes: u64) -> u64 {
-    bytes.div_ceil(4)
-}
-
-/// Text on one line of at most `bytes` bytes.
-pub fn clip(text: &str, bytes: usize) -> String {
-    let line = one_line(text);
-    if line.len() <= bytes {
-        return line;
-    }
-    format!("{}…", &line[..line.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
 }
 
 #[cfg(test)]

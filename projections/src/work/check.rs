@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::task::TaskId;
-use super::{Fact, Facts};
+use super::{Fact, Facts, Fold, Pick, WorkEvent};
 use crate::ids::{Digest, Timestamp};
 use crate::log::Fault;
-use crate::setup::PlanId;
+use crate::setup::{History, PlanId};
 
 crate::text_id! {
     /// The git tree id of a working tree, or a hash of its files outside git.
@@ -17,7 +18,7 @@ crate::text_id! {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[derive(Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[derive(Serialize, JsonSchema, strum::Display, strum::EnumString)]
 #[derive(strum::IntoStaticStr, strum::VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -26,6 +27,8 @@ pub enum Platform {
     Macos,
     Windows,
 }
+
+crate::any_case!(Platform);
 
 /// A check as a task's file states it. With neither `run` nor `touches` it is manual.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,6 +122,31 @@ impl Fact for CommandsApproved {
     fn summary(&self) -> String {
         let when = self.plan.as_ref().map(|plan| format!(" once plan {plan} is applied"));
         format!("commands approved{}: {}", when.unwrap_or_default(), self.commands.len())
+    }
+}
+
+/// Every command that was approved in a project.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Approvals {
+    typed: FxHashSet<[u8; 32]>,
+    planned: Vec<(PlanId, BTreeSet<Digest>)>,
+}
+
+impl Approvals {
+    pub fn cover(&self, command: &Digest, history: &History) -> bool {
+        let mut plans = self.planned.iter().filter(|(_, commands)| commands.contains(command));
+        self.typed.contains(&command.0) || plans.any(|(plan, _)| history.has_applied(plan))
+    }
+}
+
+impl Fold for Approvals {
+    const NAME: &'static str = "approvals 1";
+
+    fn absorb(&mut self, facts: Facts<'_>) -> Result<(), Fault> {
+        facts.visit(|_, WorkEvent { fact, .. }: WorkEvent<CommandsApproved>| match fact.plan {
+            Some(plan) => self.planned.push((plan, fact.commands)),
+            None => self.typed.extend(fact.commands.iter().map(|command| command.0)),
+        })
     }
 }
 
@@ -249,21 +277,25 @@ impl CheckStatus {
     }
 }
 
-/// All the evidence of a project, from every worktree.
-pub struct Record(Vec<Evidence>);
+fn evidence_of(facts: Facts<'_>, task: &TaskId) -> Result<Vec<Evidence>, Fault> {
+    facts.find(Pick::Key(task.as_str()), |it: &Evidence| it.task == *task)
+}
 
-impl Record {
-    pub fn read(facts: Facts<'_>) -> Result<Self, Fault> {
-        facts.all().map(Self)
-    }
-
-    /// The newest run on this tree decides. A later failure to run it does not undo a result.
-    pub fn status(&self, task: &TaskId, check: &Check, tree: &TreeId) -> CheckStatus {
+/// How checks stand on a tree, by the evidence of every worktree. The newest run on that tree
+/// decides, and a later failure to run a check does not undo a result.
+pub fn statuses(
+    facts: Facts<'_>,
+    task: &TaskId,
+    checks: &[Check],
+    tree: &TreeId,
+) -> Result<Vec<CheckStatus>, Fault> {
+    let on_tree = facts.find(Pick::Tree(tree), |it: &Evidence| it.tree == *tree)?;
+    let own = evidence_of(facts, task)?;
+    let status = |check: &Check| {
         let fingerprint = check.fingerprint(task);
-        let newest = || self.0.iter().rev();
-        let fresh = || newest().filter(|it| it.fingerprint == fingerprint && it.tree == *tree);
+        let fresh = || on_tree.iter().rev().filter(|it| it.fingerprint == fingerprint);
         let current = fresh().find(|it| it.ran()).or_else(|| fresh().next());
-        let earlier = || newest().find(|it| it.ran() && it.task == *task && it.name == check.name);
+        let earlier = || own.iter().rfind(|it| it.ran() && it.name == check.name);
         let (result, evidence) = match current {
             Some(evidence) if evidence.changed_during.is_empty() => (evidence.result, current),
             _ => match current.or_else(earlier) {
@@ -272,16 +304,15 @@ impl Record {
             },
         };
         CheckStatus::new(check, result, evidence.cloned())
-    }
+    };
+    Ok(checks.iter().map(status).collect())
+}
 
-    /// How many times a task's checks were run, and in how many of those a required one failed.
-    pub fn attempts(&self, task: &TaskId) -> (u32, u32) {
-        let runs = || self.0.iter().filter(|it| it.task == *task && it.ran());
-        let failures = runs().filter(|it| it.required && it.result == Standing::Fail);
-        let count = |attempts: BTreeSet<&String>| attempts.len() as u32;
-        (
-            count(runs().map(|it| &it.attempt).collect()),
-            count(failures.map(|it| &it.attempt).collect()),
-        )
-    }
+/// How many times a task's checks were run, and in how many of those a required one failed.
+pub fn attempts(facts: Facts<'_>, task: &TaskId) -> Result<(u32, u32), Fault> {
+    let evidence = evidence_of(facts, task)?;
+    let count = |counts: fn(&&Evidence) -> bool| {
+        evidence.iter().filter(counts).map(|it| &it.attempt).collect::<BTreeSet<_>>().len() as u32
+    };
+    Ok((count(|it| it.ran()), count(|it| it.required && it.result == Standing::Fail)))
 }

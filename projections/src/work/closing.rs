@@ -1,4 +1,4 @@
-//! When a task may close, what it then counts as, and what closed tasks cost.
+//! When a task may close, and what it then counts as.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,12 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::check::{CheckKind, CheckStatus, TreeId};
-use super::session::{Mark, SessionMarked};
-use super::task::{State, Task, TaskId};
-use super::{Fact, Facts, WorkEvent};
-use crate::ids::{Digest, Harness, Provider, SaltedId, Timestamp};
-use crate::log::{Fault, Log, LogExt};
-use crate::period::Period;
+use super::task::{State, Summary, Task, TaskId};
+use super::{Fact, Facts, Fold, Pick, WorkEvent};
+use crate::ids::{Digest, Harness, Provider, Timestamp};
+use crate::log::Fault;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -99,6 +97,9 @@ pub struct TaskClosed {
     pub failed_attempts: u32,
     /// Null if no request was measured.
     pub tokens: Option<TaskTokens>,
+    /// Whether it closed in a sandbox, where its tokens could not be measured. A later record adds them.
+    #[serde(default)]
+    pub tokens_pending: bool,
     /// The optimizers that were wired to an agent when it closed.
     pub optimizers: Vec<Provider>,
     pub playbook: Option<String>,
@@ -113,94 +114,55 @@ impl Fact for TaskClosed {
 }
 
 impl TaskClosed {
+    /// The last record that speaks of the task exactly as its file now is.
+    pub fn of(facts: Facts<'_>, task: &Task) -> Result<Option<Self>, Fault> {
+        if !task.front.state.is_closed() {
+            return Ok(None);
+        }
+        let seal = task.seal();
+        Ok(facts.find(Pick::Key(task.id.as_str()), |it: &Self| it.seal == seal)?.pop())
+    }
+
     /// Whether it is evidence of quality.
     pub fn is_proof(&self) -> bool {
         self.outcome == Some(Outcome::Verified) && !self.amended
     }
 }
 
-/// A project's records, by the seal of the file that each speaks of.
-pub struct Closings(FxHashMap<Digest, TaskClosed>);
+/// Each record's outcome and whether it is amended, by the seal of the file that it speaks of.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Closings(FxHashMap<[u8; 32], (Option<Outcome>, bool)>);
 
 impl Closings {
-    pub fn read(facts: Facts<'_>) -> Result<Self, Fault> {
-        Ok(Self(facts.all::<TaskClosed>()?.into_iter().map(|it| (it.seal, it)).collect()))
-    }
-
-    pub fn record(&self, task: &Task) -> Option<&TaskClosed> {
-        task.front.state.is_closed().then(|| self.0.get(&task.seal())).flatten()
-    }
-
-    /// Null unless the task is done. A file alone can only claim.
-    pub fn outcome(task: &Task, record: Option<&TaskClosed>) -> Option<Outcome> {
-        let recorded = || record.and_then(|record| record.outcome);
-        (task.front.state == State::Done).then(|| recorded().unwrap_or(Outcome::Claimed))
+    /// A task's outcome, null unless it is done, and whether it is amended. A file alone can only claim.
+    pub fn outcome(&self, task: &Summary) -> (Option<Outcome>, bool) {
+        let recorded = task.seal.and_then(|seal| self.0.get(&seal).copied());
+        let (outcome, amended) = recorded.unwrap_or((None, task.amended));
+        ((task.state == State::Done).then_some(outcome.unwrap_or(Outcome::Claimed)), amended)
     }
 }
 
-/// What the tasks that closed with one set of optimizers cost.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct TaskCost {
-    pub optimizers: Vec<Provider>,
-    /// Every closed task, dropped and unverified ones too.
-    pub closed: u64,
-    /// Verified, with the contract that they started with.
-    pub verified: u64,
-    /// Closed tasks whose tokens were measured.
-    pub measured: u64,
-    pub measured_verified: u64,
-    pub tokens: u64,
-    /// The tokens of all measured tasks, over the verified ones among them.
-    pub tokens_per_verified_task: Option<u64>,
-}
+impl Fold for Closings {
+    const NAME: &'static str = "closings 1";
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct TaskCosts {
-    pub rows: Vec<TaskCost>,
-    /// What our own briefs and warnings added to prompts, for all agents.
-    pub hook_bytes: u64,
-}
-
-/// Everyday tasks are unpaired: these rows can show a regression, but cannot prove a saving.
-pub fn costs(
-    log: &dyn Log,
-    project: Option<&SaltedId>,
-    period: Period,
-    harness: Option<Harness>,
-) -> Result<TaskCosts, Fault> {
-    let is_wanted = |id: &SaltedId| project.is_none_or(|project| project == id);
-    let marks = log.all::<WorkEvent<SessionMarked>>()?.into_iter().map(|event| event.body);
-    let marks = marks.filter(|it| is_wanted(&it.project) && period.contains(it.at));
-    let hook_bytes =
-        marks.map(|it| if let Mark::Added(bytes) = it.fact.mark { bytes } else { 0 }).sum();
-
-    let events = log.all::<WorkEvent<TaskClosed>>()?.into_iter().map(|event| event.body);
-    let events = events.filter(|it| is_wanted(&it.project));
-    // A task that was reopened counts once, by its last record.
-    let last: FxHashMap<_, _> = events
-        .filter(|it| !it.fact.reproduced)
-        .map(|it| ((it.project, it.fact.task.clone()), it.fact))
-        .collect();
-    let used = |record: &TaskClosed, harness| {
-        record.tokens.as_ref().is_some_and(|tokens| tokens.harnesses.contains(&harness))
-    };
-    let mut rows = BTreeMap::<_, TaskCost>::new();
-    for record in last.values().filter(|record| period.contains(record.closed_at)) {
-        if harness.is_some_and(|harness| !used(record, harness)) {
-            continue;
-        }
-        let row = rows.entry(&record.optimizers).or_default();
-        row.optimizers.clone_from(&record.optimizers);
-        row.closed += 1;
-        row.verified += u64::from(record.is_proof());
-        if let Some(tokens) = &record.tokens {
-            row.measured += 1;
-            row.measured_verified += u64::from(record.is_proof());
-            row.tokens += tokens.total();
-        }
-        row.tokens_per_verified_task = row.tokens.checked_div(row.measured_verified);
+    fn absorb(&mut self, facts: Facts<'_>) -> Result<(), Fault> {
+        facts.visit(|_, WorkEvent { fact, .. }: WorkEvent<TaskClosed>| {
+            self.0.insert(fact.seal.0, (fact.outcome, fact.amended));
+        })
     }
-    Ok(TaskCosts { rows: rows.into_values().collect(), hook_bytes })
+}
+
+/// The tasks whose last record still waits for its tokens.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Unmeasured(pub BTreeMap<TaskId, TaskClosed>);
+
+impl Fold for Unmeasured {
+    const NAME: &'static str = "unmeasured 1";
+
+    fn absorb(&mut self, facts: Facts<'_>) -> Result<(), Fault> {
+        facts.visit(|_, WorkEvent { fact, .. }: WorkEvent<TaskClosed>| {
+            self.0.remove(&fact.task);
+            self.0.extend(fact.tokens_pending.then(|| (fact.task.clone(), fact)));
+        })
+    }
 }

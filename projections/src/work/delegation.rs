@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::task::TaskId;
-use super::{Fact, Facts};
+use super::{Fact, Facts, Fold, WorkEvent};
 use crate::ids::Timestamp;
 use crate::log::Fault;
 
@@ -14,7 +14,8 @@ crate::text_id! {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[derive(Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[derive(Serialize, JsonSchema, strum::Display, strum::EnumString)]
+#[derive(strum::IntoStaticStr, strum::VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum AgentType {
@@ -25,6 +26,8 @@ pub enum AgentType {
     #[default]
     General,
 }
+
+crate::any_case!(AgentType);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -193,13 +196,25 @@ pub struct Queue {
     starts: Vec<(TaskId, Timestamp)>,
 }
 
+/// One worktree's changes to its queue, oldest first.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Delegations(Vec<(DelegationChanged, Timestamp)>);
+
+impl Fold for Delegations {
+    const NAME: &'static str = "delegations 1";
+
+    fn absorb(&mut self, facts: Facts<'_>) -> Result<(), Fault> {
+        facts.visit(|_, event: WorkEvent<DelegationChanged>| {
+            self.0.extend((event.worktree == facts.worktree).then_some((event.fact, event.at)));
+        })
+    }
+}
+
 impl Queue {
-    pub fn read(facts: Facts<'_>) -> Result<Self, Fault> {
+    pub fn of(changes: &Delegations) -> Self {
         let mut queue = Self::default();
-        for event in facts.here::<DelegationChanged>()? {
-            queue.apply(event.body.fact, event.body.at);
-        }
-        Ok(queue)
+        changes.0.iter().for_each(|(change, at)| queue.apply(change.clone(), *at));
+        queue
     }
 
     fn apply(&mut self, change: DelegationChanged, at: Timestamp) {
@@ -216,13 +231,13 @@ impl Queue {
                 });
             }
             DelegationChanged::Started(id) => {
-                if let Some(item) = self.items.iter_mut().find(|item| item.job.id == id) {
+                if let Some(item) = self.items.iter_mut().rfind(|item| item.job.id == id) {
                     (item.state, item.started_at) = (Stage::Running, Some(at));
                     self.starts.push((item.job.task.clone(), at));
                 }
             }
             DelegationChanged::Ended { id, failed, summary, tokens } => {
-                if let Some(item) = self.items.iter_mut().find(|item| item.job.id == id) {
+                if let Some(item) = self.items.iter_mut().rfind(|item| item.job.id == id) {
                     item.state = if failed { Stage::Failed } else { Stage::Finished };
                     (item.ended_at, item.summary, item.tokens) = (Some(at), Some(summary), tokens);
                 }

@@ -1,12 +1,13 @@
 //! The history of the files in `.token-harness/`, and of the spool.
 
-use std::collections::BTreeMap;
-
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
 
-use super::{Fact, Facts};
+use super::{Fact, Facts, Fold, Pick, WorkEvent};
 use crate::log::Fault;
+use crate::store::fast_hash;
 
 /// The command behind a change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
@@ -57,29 +58,47 @@ impl Fact for FileObserved {
     }
 }
 
-/// The text of each file, as the log last saw it in this worktree.
-pub fn last_seen(facts: Facts<'_>) -> Result<BTreeMap<String, String>, Fault> {
-    let written = facts.here::<FileWritten>()?.into_iter();
-    let observed = facts.here::<FileObserved>()?.into_iter();
-    let mut changes: Vec<_> = written
-        .map(|it| (it.seq, it.body.fact.file, it.body.fact.text))
-        .chain(observed.map(|it| (it.seq, it.body.fact.file, it.body.fact.text)))
-        .collect();
-    changes.sort_by_key(|(seq, ..)| *seq);
-    let mut seen = BTreeMap::new();
-    for (_, file, text) in changes {
-        match text {
-            Some(text) => seen.insert(file, text),
-            None => seen.remove(&file),
+/// The [`fast_hash`] of each file's text, as the log last saw it in this worktree.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Seen(pub FxHashMap<SmolStr, u64>);
+
+impl Fold for Seen {
+    const NAME: &'static str = "seen 1";
+
+    fn absorb(&mut self, facts: Facts<'_>) -> Result<(), Fault> {
+        let mut changes = Vec::new();
+        let mut note = |seq, worktree: &str, file: &str, text: Option<String>| {
+            if worktree == facts.worktree {
+                changes.push((seq, SmolStr::new(file), text.map(|it| fast_hash(it.as_bytes()))));
+            }
         };
+        facts.visit(|seq, it: WorkEvent<FileWritten>| {
+            note(seq, &it.worktree, &it.fact.file, it.fact.text)
+        })?;
+        facts.visit(|seq, it: WorkEvent<FileObserved>| {
+            note(seq, &it.worktree, &it.fact.file, it.fact.text)
+        })?;
+        changes.sort_by_key(|(seq, ..)| *seq);
+        for (_, file, hash) in changes {
+            match hash {
+                Some(hash) => self.0.insert(file, hash),
+                None => self.0.remove(&file),
+            };
+        }
+        Ok(())
     }
-    Ok(seen)
 }
 
 /// A batch of spooled events was appended, and must not be again.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SpoolDrained {
     pub batch: String,
+}
+
+impl SpoolDrained {
+    pub fn covers(facts: Facts<'_>, batch: &str) -> Result<bool, Fault> {
+        Ok(!facts.find(Pick::Key(batch), |it: &Self| it.batch == batch)?.is_empty())
+    }
 }
 
 impl Fact for SpoolDrained {

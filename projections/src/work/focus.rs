@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Check;
 use super::task::{Task, TaskId};
-use super::{Fact, Facts};
+use super::{Fact, Facts, Fold, Pick, WorkEvent};
 use crate::ids::{Digest, Timestamp};
 use crate::log::Fault;
 
@@ -26,7 +26,7 @@ impl Fact for TaskFocused {
 }
 
 /// A stretch of time in which a task was active.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
     pub task: TaskId,
     pub worktree: String,
@@ -34,35 +34,60 @@ pub struct Span {
     pub until: Option<Timestamp>,
 }
 
-#[derive(Debug, Default)]
-pub struct Focus {
-    pub spans: Vec<Span>,
-}
+/// The task that is active in each worktree now.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Focus(Vec<Span>);
 
 impl Focus {
-    pub fn read(facts: Facts<'_>) -> Result<Self, Fault> {
-        let (mut spans, mut open) = (Vec::new(), Vec::<Span>::new());
-        for event in facts.events::<TaskFocused>()? {
-            let (worktree, task) = (event.worktree, event.fact.task);
-            let ends =
-                |span: &mut Span| span.worktree == worktree || Some(&span.task) == task.as_ref();
-            spans.extend(open.extract_if(.., ends).map(|it| Span { until: Some(event.at), ..it }));
-            open.extend(task.map(|task| Span { task, worktree, since: event.at, until: None }));
-        }
-        spans.append(&mut open);
-        Ok(Self { spans })
-    }
-
-    fn current(&self) -> impl Iterator<Item = &Span> {
-        self.spans.iter().filter(|span| span.until.is_none())
+    /// Returns the spans that the event ends.
+    fn apply(&mut self, event: WorkEvent<TaskFocused>) -> Vec<Span> {
+        let (worktree, task) = (event.worktree, event.fact.task);
+        let ends = |span: &mut Span| span.worktree == worktree || Some(&span.task) == task.as_ref();
+        let ended = self.0.extract_if(.., ends).map(|it| Span { until: Some(event.at), ..it });
+        let ended = ended.collect();
+        self.0.extend(task.map(|task| Span { task, worktree, since: event.at, until: None }));
+        ended
     }
 
     pub fn task_in(&self, worktree: &str) -> Option<&TaskId> {
-        self.current().find(|span| span.worktree == worktree).map(|span| &span.task)
+        self.0.iter().find(|span| span.worktree == worktree).map(|span| &span.task)
     }
 
     pub fn worktree_of(&self, task: &TaskId) -> Option<&str> {
-        self.current().find(|span| span.task == *task).map(|span| span.worktree.as_str())
+        self.0.iter().find(|span| span.task == *task).map(|span| span.worktree.as_str())
+    }
+}
+
+impl Fold for Focus {
+    const NAME: &'static str = "focus 1";
+
+    fn absorb(&mut self, facts: Facts<'_>) -> Result<(), Fault> {
+        facts.visit(|_, event| drop(self.apply(event)))
+    }
+}
+
+/// Every stretch of time in which a task was active.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Spans {
+    ended: Vec<Span>,
+    current: Focus,
+}
+
+impl Spans {
+    pub fn all(&self) -> impl Iterator<Item = &Span> {
+        self.ended.iter().chain(&self.current.0)
+    }
+
+    pub fn of(&self, task: &TaskId) -> Vec<&Span> {
+        self.all().filter(|span| span.task == *task).collect()
+    }
+}
+
+impl Fold for Spans {
+    const NAME: &'static str = "spans 1";
+
+    fn absorb(&mut self, facts: Facts<'_>) -> Result<(), Fault> {
+        facts.visit(|_, event| self.ended.extend(self.current.apply(event)))
     }
 }
 
@@ -93,8 +118,8 @@ impl Fact for TaskStarted {
 impl TaskStarted {
     /// Everything that was ever demanded of a task. Starting it again forgives nothing.
     pub fn baseline(facts: Facts<'_>, task: &TaskId) -> Result<Option<Self>, Fault> {
-        let starts = facts.all::<Self>()?.into_iter().filter(|start| start.task == *task);
-        Ok(starts.reduce(|mut first, later| {
+        let starts = facts.find(Pick::Key(task.as_str()), |start: &Self| start.task == *task)?;
+        Ok(starts.into_iter().reduce(|mut first, later| {
             first.checks.extend(later.checks);
             first.forbid.extend(later.forbid);
             for (pattern, files) in later.files {

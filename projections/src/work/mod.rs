@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::{Event, Privacy, Recorded};
 use crate::ids::{SaltedId, Seq, Timestamp};
-use crate::log::{Fault, Log, LogExt, Visit};
+use crate::log::{Fault, Log, Visit, decode};
 use crate::period::{Moment, start_of};
 
 pub mod check;
 pub mod closing;
+pub mod costs;
 pub mod delegation;
 pub mod files;
 pub mod focus;
@@ -78,39 +79,73 @@ pub trait FactLog: Log {
 /// One project's part of a log, as one of its worktrees sees it.
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
-    pub log: &'a dyn Log,
+    pub log: &'a dyn FactLog,
     pub project: &'a SaltedId,
     pub worktree: &'a str,
+    /// The last event to leave out, for a [`Fold`] that has seen those.
+    pub after: Seq,
 }
 
 impl Facts<'_> {
-    pub fn recorded<F: Fact>(&self) -> Result<Vec<Recorded<WorkEvent<F>>>, Fault> {
-        self.log.about(self.project.as_str())
+    /// Visits the picked events of every worktree, oldest first.
+    fn each<F: Fact>(
+        &self,
+        pick: Pick<'_>,
+        mut visit: impl FnMut(Recorded<WorkEvent<F>>),
+    ) -> Result<(), Fault> {
+        self.log.pick(F::KIND, self.project.as_str(), pick, &mut |header, body| {
+            decode(header, body).map(&mut visit)
+        })
+    }
+
+    /// Visits the events of every worktree, oldest first.
+    fn visit<F: Fact>(&self, mut visit: impl FnMut(Seq, WorkEvent<F>)) -> Result<(), Fault> {
+        self.each(Pick::After(self.after), |event| visit(event.seq, event.body))
     }
 
     /// The events of every worktree, oldest first.
-    pub fn events<F: Fact>(&self) -> Result<Vec<WorkEvent<F>>, Fault> {
-        Ok(self.recorded()?.into_iter().map(|event| event.body).collect())
+    pub fn recorded<F: Fact>(&self) -> Result<Vec<Recorded<WorkEvent<F>>>, Fault> {
+        let mut events = Vec::new();
+        self.each(Pick::After(self.after), |event| events.push(event)).map(|()| events)
     }
 
-    /// The facts of every worktree, oldest first.
-    pub fn all<F: Fact>(&self) -> Result<Vec<F>, Fault> {
-        Ok(self.recorded()?.into_iter().map(|event| event.body.fact).collect())
-    }
-
-    /// This worktree's events, oldest first.
-    pub fn here<F: Fact>(&self) -> Result<Vec<Recorded<WorkEvent<F>>>, Fault> {
-        let mut events = self.recorded()?;
-        events.retain(|event| event.body.worktree == self.worktree);
-        Ok(events)
+    /// The facts that fit, oldest first. `pick` says where they all are.
+    fn find<F: Fact>(&self, pick: Pick<'_>, fits: impl Fn(&F) -> bool) -> Result<Vec<F>, Fault> {
+        let mut facts = Vec::new();
+        self.each(pick, |event| facts.extend(Some(event.body.fact).filter(&fits))).map(|()| facts)
     }
 }
 
-/// Reads a name in any letter case, as people type it into a file.
-fn any_case<'de, D: serde::Deserializer<'de>, T>(from: D) -> Result<T, D::Error>
+/// State that follows from a project's events, and can be kept between commands.
+pub trait Fold: Default + Clone + Serialize + DeserializeOwned + 'static {
+    /// It changes whenever the state's layout or meaning does.
+    const NAME: &'static str;
+
+    /// Takes later events in. The result must not depend on how they were split between calls.
+    fn absorb(&mut self, facts: Facts<'_>) -> Result<(), Fault>;
+}
+
+/// Lets people type an enum's names into a file in any letter case.
+#[macro_export]
+macro_rules! any_case {
+    ($name:ident) => {
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                $crate::work::variant_in_any_case(from)
+            }
+        }
+    };
+}
+
+#[doc(hidden)]
+pub fn variant_in_any_case<'de, D: serde::Deserializer<'de>, T>(from: D) -> Result<T, D::Error>
 where
     T: strum::VariantArray + Copy + Into<&'static str>,
 {
+    if !from.is_human_readable() {
+        let found = T::VARIANTS.get(u32::deserialize(from)? as usize);
+        return found.copied().ok_or_else(|| serde::de::Error::custom("no such variant"));
+    }
     let text = String::deserialize(from)?;
     let name = |variant: &T| -> &'static str { (*variant).into() };
     let found = T::VARIANTS.iter().find(|it| name(it).eq_ignore_ascii_case(text.trim()));
@@ -122,6 +157,9 @@ where
 
 /// Reads a time as text or in TOML's own form, with or without its time of day.
 fn any_time<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Timestamp>, D::Error> {
+    if !from.is_human_readable() {
+        return Option::deserialize(from);
+    }
     let Some(value) = Option::<toml::Value>::deserialize(from)? else { return Ok(None) };
     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     match text.parse() {

@@ -1,5 +1,7 @@
 //! Notes. Knowledge is shared through files; progress and memory candidates stay in the ledger.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
@@ -7,8 +9,8 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use super::focus::Hashes;
 use super::runs::Citation;
 use super::task::TaskId;
-use super::{Fact, Facts};
-use crate::ids::{SessionId, Timestamp};
+use super::{Fact, Facts, Fold, WorkEvent};
+use crate::ids::{Seq, SessionId, Timestamp};
 use crate::log::Fault;
 
 crate::text_id! {
@@ -17,7 +19,7 @@ crate::text_id! {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(Serialize, Deserialize, JsonSchema, Display, EnumString, IntoStaticStr, VariantArray)]
+#[derive(Serialize, JsonSchema, Display, EnumString, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum NoteKind {
@@ -32,6 +34,8 @@ pub enum NoteKind {
     Mistake,
     Preference,
 }
+
+crate::any_case!(NoteKind);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Family {
@@ -54,7 +58,6 @@ impl NoteKind {
 /// All of a note but its id and text: the front matter of its file, if it has one.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct About {
-    #[serde(deserialize_with = "super::any_case")]
     pub kind: NoteKind,
     #[serde(default, deserialize_with = "super::any_time")]
     pub created: Option<Timestamp>,
@@ -80,6 +83,20 @@ pub struct Note {
     /// Set for a file of memory: whether a plan or a commit accounts for it.
     #[serde(skip)]
     pub approved: Option<bool>,
+}
+
+/// A note in a form that a binary format can hold, which a flattened one is not.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Packed(#[serde(with = "Nested")] pub Note);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Note")]
+struct Nested {
+    id: NoteId,
+    text: String,
+    about: About,
+    session: Option<SessionId>,
+    approved: Option<bool>,
 }
 
 impl Note {
@@ -122,23 +139,32 @@ impl Fact for NoteChanged {
     }
 }
 
-/// This worktree's progress notes and the project's memory candidates, oldest first.
-pub fn recorded(facts: Facts<'_>) -> Result<Vec<Note>, Fault> {
-    let mut notes = Vec::new();
-    for event in facts.events::<NoteChanged>()? {
-        let here = event.worktree == facts.worktree;
-        match event.fact {
-            NoteChanged::Added(note) if here || note.about.kind.family() == Family::Memory => {
-                notes.push(*note);
+/// This worktree's progress notes and the project's memory candidates.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Jotted {
+    notes: Vec<(Seq, Packed)>,
+    /// The gists that were declined.
+    rejected: BTreeSet<String>,
+}
+
+impl Fold for Jotted {
+    const NAME: &'static str = "jotted 1";
+
+    fn absorb(&mut self, facts: Facts<'_>) -> Result<(), Fault> {
+        let is_memory = |note: &Note| note.about.kind.family() == Family::Memory;
+        facts.visit(|seq, event: WorkEvent<NoteChanged>| match event.fact {
+            NoteChanged::Added(note) if event.worktree == facts.worktree || is_memory(&note) => {
+                self.notes.push((seq, Packed(*note)));
             }
             NoteChanged::Added(_) => {}
-            NoteChanged::Removed(id) => notes.retain(|note| note.id != id),
-            NoteChanged::Rejected(rejected) => notes.retain(|note| {
-                note.about.kind.family() != Family::Memory || note.gist() != rejected.gist()
-            }),
-        }
+            NoteChanged::Removed(id) => self.notes.retain(|(_, Packed(note))| note.id != id),
+            NoteChanged::Rejected(rejected) => {
+                let gist = rejected.gist();
+                self.notes.retain(|(_, Packed(note))| !is_memory(note) || note.gist() != gist);
+                self.rejected.insert(gist);
+            }
+        })
     }
-    Ok(notes)
 }
 
 /// A memory candidate, and the event that added it.
@@ -147,41 +173,43 @@ pub struct Candidate {
     pub event: Citation,
 }
 
-/// The candidates that say something which is neither rejected nor in `memory` already.
-pub fn undecided(facts: Facts<'_>, memory: &[Note]) -> Result<Vec<Candidate>, Fault> {
-    let mut settled: std::collections::BTreeSet<_> = memory.iter().map(Note::gist).collect();
-    let mut candidates = Vec::<Candidate>::new();
-    for event in facts.recorded::<NoteChanged>()? {
-        match &event.body.fact {
-            NoteChanged::Added(note) if note.about.kind.family() == Family::Memory => {
-                let event = Citation::of(&event, note.about.task.as_ref());
-                candidates.push(Candidate { note: (**note).clone(), event });
-            }
-            NoteChanged::Added(_) => {}
-            NoteChanged::Removed(id) => candidates.retain(|it| it.note.id != *id),
-            NoteChanged::Rejected(note) => settled.extend([note.gist()]),
-        }
+impl Jotted {
+    /// In the order that they were written.
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = &Note> + Clone {
+        self.notes.iter().map(|(_, Packed(note))| note)
     }
-    candidates.retain(|it| !settled.contains(&it.note.gist()));
-    Ok(candidates)
-}
 
-/// The progress that still matters: the notes since the last session closed, and from before that
-/// the blockers and the last `doing` and `next` of tasks that are not closed.
-pub fn progress(
-    notes: &[Note],
-    last_close: Option<Timestamp>,
-    is_closed: impl Fn(&TaskId) -> bool,
-) -> Vec<Note> {
-    let is_last = |note: &Note| {
-        notes.iter().rfind(|it| it.about.kind == note.about.kind).is_some_and(|it| it.id == note.id)
-    };
-    let matters = |note: &&Note| match note.about.kind {
-        kind if kind.family() != Family::Progress => false,
-        NoteKind::Did => note.about.created > last_close,
-        _ if note.about.task.as_ref().is_some_and(&is_closed) => false,
-        NoteKind::Blocker => true,
-        _ => note.about.created > last_close || is_last(note),
-    };
-    notes.iter().filter(matters).cloned().collect()
+    /// The candidates that say something which is neither rejected nor in `memory` already.
+    pub fn undecided(&self, memory: &[Note]) -> Vec<Candidate> {
+        let kept: BTreeSet<_> = memory.iter().map(Note::gist).collect();
+        let is_new = |gist: String| !kept.contains(&gist) && !self.rejected.contains(&gist);
+        let candidate = |(seq, Packed(note)): &(Seq, Packed)| {
+            (note.about.kind.family() == Family::Memory && is_new(note.gist())).then(|| Candidate {
+                note: note.clone(),
+                event: Citation::of::<NoteChanged>(*seq, note.about.task.as_ref()),
+            })
+        };
+        self.notes.iter().filter_map(candidate).collect()
+    }
+
+    /// The progress that still matters: the notes since the last session closed, and from before
+    /// that the blockers and the last `doing` and `next` of tasks that are not closed. The order of
+    /// events decides, since a clock can go back.
+    pub fn progress(&self, last_close: Seq, is_closed: impl Fn(&TaskId) -> bool) -> Vec<Note> {
+        let last = [NoteKind::Doing, NoteKind::Next]
+            .map(|kind| self.all().rfind(|note| note.about.kind == kind).map(|note| &note.id));
+        let matters = |(seq, Packed(note)): &&(Seq, Packed)| {
+            // An import is one event, whose notes are current unless they name a past session.
+            let is_current = *seq > last_close || (*seq == last_close && note.session.is_none());
+            match note.about.kind {
+                kind if kind.family() != Family::Progress => false,
+                NoteKind::Did => is_current,
+                kind => {
+                    (is_current || kind == NoteKind::Blocker || last.contains(&Some(&note.id)))
+                        && !note.about.task.as_ref().is_some_and(&is_closed)
+                }
+            }
+        };
+        self.notes.iter().filter(matters).map(|(_, Packed(note))| note.clone()).collect()
+    }
 }

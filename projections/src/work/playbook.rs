@@ -43,7 +43,7 @@ impl Triggers {
 
 /// How much ceremony a request gets.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[derive(Serialize, Deserialize, JsonSchema, strum::Display)]
+#[derive(Serialize, JsonSchema, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Depth {
@@ -52,6 +52,8 @@ pub enum Depth {
     Standard,
     Deep,
 }
+
+crate::any_case!(Depth);
 
 #[derive(Debug, Default)]
 pub struct Request {

@@ -166,14 +166,15 @@ impl Subject<'_> {
         proposals
     }
 
-    fn merge_with(&self, other: &Self, runs: &[Run]) -> Option<Proposal> {
-        let either: Vec<_> =
-            runs.iter().filter(|run| run.uses(self.name) || run.uses(other.name)).collect();
+    /// `uses` are the runs of each of the two.
+    fn merge_with(&self, other: &Self, uses: [&[&Run]; 2]) -> Option<Proposal> {
         let (ours, theirs) = (self.triggers.all(), other.triggers.all());
         let shared: Vec<_> = ours.intersection(&theirs).cloned().collect();
         let overlaps = shared.len() >= 2 && 2 * shared.len() >= ours.union(&theirs).count();
-        let ground = if either.len() >= RECURRING
-            && either.iter().all(|run| run.uses(self.name) && run.uses(other.name))
+        let theirs_alone = || uses[1].iter().filter(|run| !run.uses(self.name));
+        let ground = if uses[0].len() >= RECURRING
+            && uses[0].len() == uses[1].len()
+            && theirs_alone().next().is_none()
         {
             Ground::AlwaysTogether
         } else if overlaps && !(self.built_in && other.built_in) {
@@ -181,6 +182,7 @@ impl Subject<'_> {
         } else {
             return None;
         };
+        let either = uses[0].iter().chain(theirs_alone()).copied();
         Some(propose(Action::Merge, &[self.name, other.name], ground, cited(either)))
     }
 
@@ -229,14 +231,16 @@ fn recurring_drafts(playbooks: &[Subject<'_>], runs: &[Run]) -> Vec<Proposal> {
     let is_unsaved = |name: &&String| {
         name.strip_prefix(DRAFT).is_some_and(|name| playbooks.iter().all(|it| it.name != name))
     };
-    let drafts: BTreeSet<_> =
-        runs.iter().flat_map(|run| &run.playbooks).filter(is_unsaved).collect();
-    let promote = |name: &String| {
-        let events = cited(runs.iter().filter(|run| run.uses(name)));
-        (events.len() >= RECURRING)
-            .then(|| propose(Action::Promote, &[name], Ground::DraftRecurred, events))
+    let mut drafts = BTreeMap::<_, Vec<_>>::new();
+    for run in runs {
+        let names: BTreeSet<_> = run.playbooks.iter().filter(is_unsaved).collect();
+        names.into_iter().for_each(|name| drafts.entry(name).or_default().push(run.event.clone()));
+    }
+    drafts.retain(|_, events| events.len() >= RECURRING);
+    let promote = |(name, events): (&String, _)| {
+        propose(Action::Promote, &[name], Ground::DraftRecurred, events)
     };
-    drafts.into_iter().filter_map(promote).collect()
+    drafts.into_iter().map(promote).collect()
 }
 
 fn recurring_memory(candidates: &[Candidate]) -> Vec<Proposal> {
@@ -264,9 +268,12 @@ pub fn proposals(
     let mut proposals: Vec<_> = playbooks.iter().flat_map(|it| it.proposals(runs)).collect();
     proposals.extend(recurring_drafts(playbooks, runs));
     proposals.extend(recurring_memory(candidates));
-    for (index, playbook) in playbooks.iter().enumerate() {
+    let uses = |it: &Subject<'_>| runs.iter().filter(|run| run.uses(it.name)).collect::<Vec<_>>();
+    let used: Vec<_> = playbooks.iter().map(|it| (it, uses(it))).collect();
+    for (index, (playbook, ours)) in used.iter().enumerate() {
+        let others = used[index + 1..].iter();
         proposals.extend(
-            playbooks[index + 1..].iter().filter_map(|other| playbook.merge_with(other, runs)),
+            others.filter_map(|(other, theirs)| playbook.merge_with(other, [ours, theirs])),
         );
     }
     proposals

@@ -1,11 +1,12 @@
 //! Agent conversations in a worktree, and what the hooks have told each of them.
 
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::check::TreeId;
-use super::{Fact, Facts};
-use crate::ids::{Harness, ModelId, SessionId, Timestamp};
+use super::{Fact, Facts, Fold, WorkEvent};
+use crate::ids::{Harness, ModelId, Seq, SessionId, Timestamp};
 use crate::log::Fault;
 
 /// What a transcript showed at one moment.
@@ -89,7 +90,7 @@ impl Fact for HookFailed {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Session {
     pub id: SessionId,
@@ -105,10 +106,9 @@ pub struct Session {
     pub handoff: Option<String>,
     /// The one from `handoff --save`.
     pub saved_handoff: Option<String>,
-    #[serde(skip)]
+    /// The size of its context window, if the agent reported that.
     pub window: Option<u64>,
     /// The warnings, hints and send-backs that it has had.
-    #[serde(skip)]
     pub told: Vec<Mark>,
 }
 
@@ -155,20 +155,68 @@ impl Session {
     }
 }
 
-/// This worktree's sessions. The one opened or resumed last comes last.
-pub fn sessions(facts: Facts<'_>) -> Result<Vec<Session>, Fault> {
-    let mut sessions = Vec::<Session>::new();
-    for event in facts.here::<SessionMarked>()? {
-        let (at, SessionMarked { session: id, mark }) = (event.body.at, event.body.fact);
-        let index = sessions.iter().rposition(|session| session.id == id).unwrap_or_else(|| {
-            sessions.push(Session::new(id, at));
-            sessions.len() - 1
-        });
-        let opened = matches!(mark, Mark::Opened { .. });
-        sessions[index].apply(mark, at);
-        if opened {
-            sessions[index..].rotate_left(1);
-        }
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Entry {
+    session: Session,
+    /// The higher, the later it was opened or resumed.
+    turn: u64,
+    ended: Option<Seq>,
+}
+
+/// This worktree's sessions, and where the project's others are.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Sessions {
+    here: FxHashMap<SessionId, Entry>,
+    /// The sessions that were last seen in another worktree.
+    elsewhere: FxHashMap<SessionId, String>,
+    turns: u64,
+}
+
+impl Fold for Sessions {
+    const NAME: &'static str = "sessions 1";
+
+    fn absorb(&mut self, facts: Facts<'_>) -> Result<(), Fault> {
+        facts.visit(|seq, event: WorkEvent<SessionMarked>| {
+            let SessionMarked { session: id, mark } = event.fact;
+            if event.worktree != facts.worktree {
+                self.elsewhere.insert(id, event.worktree);
+                return;
+            }
+            self.elsewhere.remove(&id);
+            self.turns += 1;
+            let turn = self.turns;
+            let new = || Entry { session: Session::new(id.clone(), event.at), turn, ended: None };
+            let entry = self.here.entry(id.clone()).or_insert_with(new);
+            match mark {
+                Mark::Opened { .. } => (entry.turn, entry.ended) = (turn, None),
+                Mark::Ended(_) => entry.ended = Some(seq),
+                _ => {}
+            }
+            entry.session.apply(mark, event.at);
+        })
     }
-    Ok(sessions)
+}
+
+impl Sessions {
+    pub fn get(&self, id: &SessionId) -> Option<&Session> {
+        self.here.get(id).map(|entry| &entry.session)
+    }
+
+    /// The one opened or resumed last comes last.
+    pub fn all(&self) -> Vec<&Session> {
+        let mut entries: Vec<_> = self.here.values().collect();
+        entries.sort_unstable_by_key(|entry| entry.turn);
+        entries.into_iter().map(|entry| &entry.session).collect()
+    }
+
+    /// The session that ended last, and the event that ended it.
+    pub fn last_ended(&self) -> Option<(Seq, &Session)> {
+        let last = self.here.values().max_by_key(|entry| (entry.ended, entry.turn))?;
+        Some((last.ended?, &last.session))
+    }
+
+    /// The worktree in which the hooks last saw a session. `here` is this one.
+    pub fn worktree_of<'a>(&'a self, id: &SessionId, here: &'a str) -> Option<&'a str> {
+        self.elsewhere.get(id).map(String::as_str).or(self.get(id).map(|_| here))
+    }
 }

@@ -30,6 +30,8 @@ pub enum State {
     Dropped,
 }
 
+crate::any_case!(State);
+
 impl State {
     pub fn is_closed(self) -> bool {
         matches!(self, Self::Done | Self::Dropped)
@@ -40,7 +42,7 @@ impl State {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Front {
     pub title: String,
-    #[serde(default, deserialize_with = "super::any_case")]
+    #[serde(default)]
     pub state: State,
     /// 1 comes first.
     #[serde(default = "default_priority")]
@@ -116,7 +118,49 @@ pub struct Task {
     pub record: String,
 }
 
+/// What lists, and other tasks, need to know of a task.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Summary {
+    pub id: TaskId,
+    pub title: String,
+    pub state: State,
+    pub priority: u32,
+    pub created: Option<Timestamp>,
+    pub phase: Option<String>,
+    pub tags: Vec<String>,
+    pub after: Vec<TaskId>,
+    pub aliases: Vec<String>,
+    pub reason: Option<String>,
+    pub superseded_by: Option<TaskId>,
+    pub amended: bool,
+    pub steps_done: usize,
+    pub steps_total: usize,
+    /// [`Task::seal`], once it is closed.
+    pub seal: Option<[u8; 32]>,
+}
+
 impl Task {
+    pub fn summary(&self) -> Summary {
+        let front = self.front.clone();
+        Summary {
+            id: self.id.clone(),
+            title: front.title,
+            state: front.state,
+            priority: front.priority,
+            created: front.created,
+            phase: front.phase,
+            tags: front.tags,
+            after: front.after,
+            aliases: front.aliases,
+            reason: front.reason,
+            superseded_by: front.superseded_by,
+            amended: front.amended,
+            steps_done: self.steps.len() - self.open_steps().count(),
+            steps_total: self.steps.len(),
+            seal: front.state.is_closed().then(|| self.seal().0),
+        }
+    }
+
     /// Its own checks, and the project's unless it has some beyond those of its steps.
     pub fn checks(&self, inherited: &[Check]) -> Vec<Check> {
         let own = &self.front.checks;

@@ -4,29 +4,28 @@ use std::collections::BTreeSet;
 
 use projections::ids::Digest;
 use projections::setup::{History, PlanId};
-use projections::work::check::{Cause, Check, CommandsApproved};
+use projections::work::check::{Approvals, Cause, Check, CommandsApproved};
 use projections::work::guard::Decision;
 
 use crate::error::Result;
 use crate::work::{Workspace, guard};
 
-fn approved(workspace: &Workspace) -> Result<BTreeSet<Digest>> {
-    let history = History::read(&workspace.journal)?;
-
-    let mut commands = BTreeSet::new();
-    for approval in workspace.facts().all::<CommandsApproved>()? {
-        if approval.plan.is_none_or(|plan| history.has_applied(&plan)) {
-            commands.extend(approval.commands);
-        }
+/// Those of the checks' commands that are not approved yet.
+fn unapproved<'a>(
+    workspace: &Workspace,
+    checks: impl IntoIterator<Item = &'a Check>,
+) -> Result<BTreeSet<Digest>> {
+    let mut commands: BTreeSet<_> = checks.into_iter().filter_map(Check::approval).collect();
+    if !commands.is_empty() {
+        let (approvals, history) =
+            (workspace.fold::<Approvals>()?, History::read(&workspace.journal)?);
+        commands.retain(|command| !approvals.cover(command, &history));
     }
     Ok(commands)
 }
 
 pub fn grant<'a>(workspace: &Workspace, checks: impl IntoIterator<Item = &'a Check>) -> Result<()> {
-    let mut commands: BTreeSet<_> = checks.into_iter().filter_map(Check::approval).collect();
-    if !commands.is_empty() {
-        commands = &commands - &approved(workspace)?;
-    }
+    let commands = unapproved(workspace, checks)?;
     if commands.is_empty() {
         return Ok(());
     }
@@ -52,17 +51,17 @@ pub fn objection(
     check: &Check,
     yes: bool,
 ) -> Result<Option<(Cause, Option<String>)>> {
-    let (Some(command), Some(digest)) = (&check.run, check.approval()) else { return Ok(None) };
+    let Some(command) = &check.run else { return Ok(None) };
     let verdict =
         guard::inspect(&workspace.host, command, &super::dir_of(workspace, check), None).verdict;
     if verdict.decision == Decision::Deny {
         return Ok(Some((Cause::Guarded, verdict.explanation())));
     }
     if yes {
-        workspace.write(|| grant(workspace, [check]))?;
+        workspace.locked(|| grant(workspace, [check]))?;
         return Ok(None);
     }
     let always_asks = check.needs_approval || verdict.decision == Decision::Ask;
-    let may_run = !always_asks && approved(workspace)?.contains(&digest);
+    let may_run = !always_asks && unapproved(workspace, [check])?.is_empty();
     Ok((!may_run).then(|| (Cause::NotApproved, verdict.explanation())))
 }

@@ -12,9 +12,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::secrets::refuse_secrets;
-use super::tasks::{Board, TaskRow, close, view};
-use super::text::{one_line, refuse, t};
+use super::tasks::{self, TaskRow, close, view};
+use super::text::{refuse, t};
 use super::tree::{Snapshot, differences};
+use super::words::{one_line, quoted};
 use super::{Workspace, git};
 use crate::error::{Error, Result};
 use crate::sys::random;
@@ -124,7 +125,7 @@ pub fn run_all(
             evidence.changed_during.truncate(NAMED_PATHS);
             tree = after;
         }
-        workspace.write(|| workspace.journal.record(evidence.clone()))?;
+        workspace.locked(|| workspace.journal.record(evidence.clone()))?;
         if !evidence.ran() || !evidence.changed_during.is_empty() {
             let result =
                 if evidence.result == Standing::Pass { Standing::Stale } else { evidence.result };
@@ -144,36 +145,30 @@ pub fn run_all(
 /// `words` are a task's id, the names of checks, or both. With no name every check runs.
 pub fn check(workspace: &Workspace, words: &[String], approved: bool) -> Result<Checked> {
     workspace.require_settings()?;
-    let board = Board::read(workspace)?;
-    let (task, names) = select(workspace, &board, words)?;
+    let (task, names) = select(workspace, words)?;
     let mut checks = task.checks(&workspace.config.inherited_checks());
     if let Some(name) = names.iter().find(|name| checks.iter().all(|it| it.name != **name)) {
         return Err(unknown(name));
     }
     checks.retain(|check| names.is_empty() || names.contains(&check.name));
-    let (statuses, tree) = run_all(workspace, task, &checks, approved)?;
-    conclude(workspace, task, statuses, &tree)
+    let (statuses, tree) = run_all(workspace, &task, &checks, approved)?;
+    conclude(workspace, &task, statuses, &tree)
 }
 
-fn select<'a>(
-    workspace: &Workspace,
-    board: &'a Board,
-    words: &'a [String],
-) -> Result<(&'a Task, &'a [String])> {
-    let inherited = workspace.config.inherited_checks();
+fn select<'a>(workspace: &Workspace, words: &'a [String]) -> Result<(Task, &'a [String])> {
+    let (inherited, active) =
+        (workspace.config.inherited_checks(), tasks::active_or_warn(workspace));
     let is_check = |word: &String| {
-        board
-            .active()
-            .is_some_and(|file| file.task.checks(&inherited).iter().any(|it| it.name == *word))
+        active
+            .as_ref()
+            .is_some_and(|task| task.checks(&inherited).iter().any(|it| it.name == *word))
     };
     match words.split_first().filter(|(first, _)| !is_check(first)) {
-        Some((first, names)) => match board.find(Some(first)) {
-            Err(error) if error.code() == "unknown-task" && board.active().is_some() => {
-                Err(unknown(first))
-            }
-            found => Ok((&found?.task, names)),
+        Some((first, names)) => match tasks::find(workspace, Some(first)) {
+            Err(error) if error.code() == "unknown-task" && active.is_some() => Err(unknown(first)),
+            found => Ok((found?.task, names)),
         },
-        None => Ok((&board.find(None)?.task, words)),
+        None => Ok((tasks::find(workspace, None)?.task, words)),
     }
 }
 
@@ -185,7 +180,7 @@ pub fn attest(
     workspace.require_settings()?;
     let Attestation { name, observed, passed } = attestation;
     refuse_secrets([observed])?;
-    let task = Board::read(workspace)?.find(query)?.task.clone();
+    let task = tasks::find(workspace, query)?.task;
     let checks = task.checks(&workspace.config.inherited_checks());
     let check = checks.iter().find(|check| check.name == *name).ok_or_else(|| unknown(name))?;
     if check.kind() != CheckKind::Manual {
@@ -201,7 +196,7 @@ pub fn attest(
         attested_by: Some(attester(workspace)),
         ..blank(workspace, &task.id, check, &random::hex::<6>(), &tree.id)
     };
-    workspace.write(|| workspace.journal.record(evidence.clone()))?;
+    workspace.locked(|| workspace.journal.record(evidence.clone()))?;
     conclude(
         workspace,
         &task,
@@ -225,15 +220,16 @@ fn conclude(
     checks: Vec<CheckStatus>,
     tree: &Snapshot,
 ) -> Result<Checked> {
-    let mut row = Board::read(workspace)?.row(task);
+    // The evidence may rest on a hand edit, which the write records.
+    let mut row = workspace.write(|| tasks::row(workspace, task))?;
     if row.outcome == Some(Outcome::Claimed) {
         close::reproduce(workspace, task, tree)?;
-        row = Board::read(workspace)?.row(task);
+        row = tasks::row(workspace, task)?;
     }
     let assessment = view::assess(workspace, task, tree)?;
     let obstacles = assessment.verdict.err().unwrap_or_default();
     let next = match obstacles.iter().find(|it| matches!(it, Obstacle::ChecksUnmet { .. })) {
-        _ if row.state.is_closed() => format!("task show {}", row.id),
+        _ if row.state.is_closed() => format!("task show {}", quoted(&row.id)),
         unmet => view::way_past(&row, &assessment.checks, unmet.or(obstacles.first())),
     };
     let passed = !checks.is_empty() && !checks.iter().any(CheckStatus::is_unmet);

@@ -1,20 +1,21 @@
 //! Handing steps to an agent's own subagents. Nothing here starts one.
 
 use projections::work::delegation::{
-    AgentType, DelegationChanged, DelegationId, Item, Job, Limit, Queue, Rule, Stage,
+    AgentType, DelegationChanged, DelegationId, Delegations, Item, Job, Limit, Queue, Rule, Stage,
 };
 use projections::work::note::NoteKind;
-use projections::work::session::{Mark, Session};
+use projections::work::session::{Mark, Session, Sessions};
 use projections::work::task::Task;
 use regex::RegexSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::notes::{self, NewNote};
-use super::tasks::Board;
-use super::text::{one_line, paths_in, refuse, t, warning};
-use super::workspace::Records;
-use super::{Workspace, sessions};
+use super::tasks::{self, Board, TaskFile};
+use super::text::{refuse, t, warning};
+use super::words::{one_line, paths_in};
+
+use super::{Workspace, ids, sessions};
 use crate::error::{Error, Result};
 
 mod tokens;
@@ -33,11 +34,12 @@ pub struct Briefed {
     pub brief: String,
 }
 
+fn read_queue(workspace: &Workspace) -> Result<Queue> {
+    Ok(Queue::of(&*workspace.fold::<Delegations>()?))
+}
+
 pub fn overview(workspace: &Workspace) -> Result<Overview> {
-    Ok(Overview {
-        enabled: workspace.config.delegate.enabled,
-        items: Queue::read(workspace.facts())?.items,
-    })
+    Ok(Overview { enabled: workspace.config.delegate.enabled, items: read_queue(workspace)?.items })
 }
 
 fn require_enabled(workspace: &Workspace) -> Result<()> {
@@ -71,7 +73,7 @@ fn matchers(workspace: &Workspace) -> Vec<(Rule, RegexSet)> {
 
 /// Queues the open steps that a rule matches, as far as the task's limit allows.
 fn fill(workspace: &Workspace, task: &Task) -> Result<()> {
-    let (queue, matchers) = (Queue::read(workspace.facts())?, matchers(workspace));
+    let (queue, matchers) = (read_queue(workspace)?, matchers(workspace));
     let is_known = |step: &str| {
         queue
             .items
@@ -88,7 +90,7 @@ fn fill(workspace: &Workspace, task: &Task) -> Result<()> {
     }
     let mut taken: Vec<_> = queue.items.iter().map(|item| item.job.id.to_string()).collect();
     for (step, rule) in matched.into_iter().take(room) {
-        let id = workspace.new_id('D', |id| taken.iter().any(|it| it == id));
+        let id = ids::fresh(&workspace.host, 'D', |id| taken.iter().any(|it| it == id));
         workspace.journal.record(DelegationChanged::Queued(Job {
             id: DelegationId::new(&id),
             task: task.id.clone(),
@@ -105,7 +107,7 @@ fn fill(workspace: &Workspace, task: &Task) -> Result<()> {
 
 pub fn plan(workspace: &Workspace, query: Option<&str>) -> Result<Overview> {
     require_enabled(workspace)?;
-    workspace.write(|| fill(workspace, &Board::read(workspace)?.find_unclosed(query)?.task))?;
+    workspace.write(|| fill(workspace, &tasks::find_unclosed(workspace, query)?.task))?;
     overview(workspace)
 }
 
@@ -119,10 +121,10 @@ pub(super) fn offer(workspace: &Workspace, session: &Session) -> Result<Option<S
     if !(settings.enabled && settings.auto) || session.told.contains(&Mark::Offered) || !is_full() {
         return Ok(None);
     }
-    let Some(task) = Board::read_active(workspace)? else { return Ok(None) };
+    let Some(TaskFile { task, .. }) = tasks::active(workspace)? else { return Ok(None) };
     workspace.journal.transaction(|| {
         fill(workspace, &task)?;
-        let queued = Queue::read(workspace.facts())?
+        let queued = read_queue(workspace)?
             .in_state(Stage::Queued)
             .filter(|it| it.job.task == task.id)
             .count();
@@ -149,19 +151,16 @@ fn limit_error(workspace: &Workspace, limit: Limit) -> Error {
 }
 
 /// The items in a state: the one that a query names, or all of them.
-fn select(queue: &Queue, state: Stage, query: Option<&str>) -> Result<Vec<Item>> {
-    let items = Records { sound: queue.in_state(state).cloned().collect(), damaged: Vec::new() };
-    let found: Vec<Item> = match query {
-        Some(query) => {
-            items.find(query, |item| vec![item.job.id.as_str()])?.into_iter().cloned().collect()
-        }
-        None => items.sound,
-    };
+fn select<'a>(queue: &'a Queue, state: Stage, query: Option<&str>) -> Result<Vec<&'a Item>> {
+    let items: Vec<_> = queue.in_state(state).collect();
+    let named =
+        |query| ids::find(query, items.iter().copied(), &[], |it| (it.job.id.as_str(), &[]));
+    let found = query.map(named).transpose()?.map_or(items.clone(), Vec::from_iter);
     if found.is_empty() { Err(refuse!(Usage, "no-delegation", state = state)) } else { Ok(found) }
 }
 
 fn reread(workspace: &Workspace, id: &DelegationId) -> Result<Item> {
-    let items = Queue::read(workspace.facts())?.items;
+    let items = read_queue(workspace)?.items;
     Ok(items.into_iter().find(|item| item.job.id == *id).expect("it was just recorded"))
 }
 
@@ -169,18 +168,19 @@ fn reread(workspace: &Workspace, id: &DelegationId) -> Result<Item> {
 pub fn start(workspace: &Workspace, query: Option<&str>) -> Result<Briefed> {
     require_enabled(workspace)?;
     workspace.write(|| {
-        let (queue, board) = (Queue::read(workspace.facts())?, Board::read(workspace)?);
-        let last_end = sessions::all(workspace)?.iter().filter_map(|it| it.ended_at).max();
+        let (queue, board) = (read_queue(workspace)?, Board::read(workspace)?);
+        let last_end = workspace.fold::<Sessions>()?.last_ended().and_then(|(_, it)| it.ended_at);
         let since = sessions::open(workspace)?.map(|session| session.opened_at).or(last_end);
         let limit = |item: &Item| queue.limit(&item.job, &workspace.config.delegate, since);
-        let is_closed = |item: &Item| board.find_unclosed(Some(item.job.task.as_str())).is_err();
+        let is_closed =
+            |item: &Item| board.get(&item.job.task).is_none_or(|it| it.state.is_closed());
         let mut queued = select(&queue, Stage::Queued, query)?;
-        queued.sort_by_key(|item| {
+        queued.sort_by_cached_key(|item| {
             (is_closed(item), limit(item).is_some(), std::cmp::Reverse(item.job.priority))
         });
         let job = &queued[0].job;
-        let task = &board.find_unclosed(Some(job.task.as_str()))?.task;
-        if let Some(limit) = limit(&queued[0]) {
+        let task = &tasks::find_unclosed(workspace, Some(job.task.as_str()))?.task;
+        if let Some(limit) = limit(queued[0]) {
             return Err(limit_error(workspace, limit));
         }
         workspace.journal.record(DelegationChanged::Started(job.id.clone()))?;
@@ -221,7 +221,7 @@ pub fn finish(
     failed: bool,
 ) -> Result<Item> {
     workspace.write(|| {
-        let queue = Queue::read(workspace.facts())?;
+        let queue = read_queue(workspace)?;
         let running = select(&queue, Stage::Running, query)?;
         let [item] = &running[..] else {
             return Err(refuse!(
@@ -252,6 +252,6 @@ pub fn finish(
 }
 
 pub fn reset(workspace: &Workspace) -> Result<Overview> {
-    workspace.write(|| workspace.journal.record(DelegationChanged::Reset))?;
+    workspace.locked(|| workspace.journal.record(DelegationChanged::Reset))?;
     overview(workspace)
 }

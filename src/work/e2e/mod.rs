@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::checks::{self, Checked};
 use super::init::stack::Stack;
 use super::tasks::contract::{self, CheckOptions, Removals};
-use super::tasks::{Board, TaskRow};
+use super::tasks::{self, TaskRow};
 use super::text::{refuse, t};
 use super::{LOCAL, Workspace, inherited, own_dir};
 use crate::error::Result;
@@ -168,7 +168,7 @@ pub struct Skeleton {
 /// Writes a failing test for each done-when statement, and makes them a required check.
 pub fn new(workspace: &Workspace, query: Option<&str>) -> Result<Skeleton> {
     workspace.require_settings()?;
-    let task = Board::read(workspace)?.find_unclosed(query)?.task.clone();
+    let task = tasks::find_unclosed(workspace, query)?.task;
     if task.front.done_when.is_empty() {
         return Err(refuse!(Usage, "no-done-when", id = task.id));
     }
@@ -204,7 +204,7 @@ pub fn new(workspace: &Workspace, query: Option<&str>) -> Result<Skeleton> {
 pub fn run(host: &Host, query: Option<&str>, headed: bool, approved: bool) -> Result<Checked> {
     let window = headed.then(|| ("TOKEN_HARNESS_HEADED".into(), "1".into()));
     let workspace = Workspace::open(&host.with_variables(|_| true, window))?;
-    let task = Board::read(&workspace)?.find(query)?.task.clone();
+    let task = tasks::find(&workspace, query)?.task;
     if task.checks(&workspace.config.inherited_checks()).iter().all(|check| check.name != CHECK) {
         return Err(refuse!(Usage, "no-e2e-check", id = task.id));
     }

@@ -14,6 +14,8 @@ const CLOSE: char = '\u{e004}';
 /// A longer value counts as unknown, so that no line can make one grow without end.
 const MAX_VALUE: usize = 16 << 10;
 const MAX_BRACE_PAIRS: usize = 4;
+/// Braces stay as they are in a word of more bytes than this, or after this many arguments.
+const MAX_EXPANDED: usize = 1024;
 
 impl Command {
     /// The scripts that run while the command's words are expanded.
@@ -42,7 +44,10 @@ impl Walker<'_> {
             let quoted = word.iter().any(|piece| matches!(piece, Piece::Quoted(_)));
             let marked = self.marked(word, world);
             let parts = marked.split(FIELD_BREAK).filter(|part| quoted || !part.is_empty());
-            fields.extend(parts.flat_map(alternatives));
+            for part in parts {
+                let expands = part.len().max(fields.len()) <= MAX_EXPANDED;
+                fields.extend(if expands { alternatives(part) } else { vec![unmarked(part)] });
+            }
         }
         fields
     }
@@ -104,7 +109,7 @@ impl Walker<'_> {
             ["echo", "-e", rest @ ..] => Some(with_escapes(&rest.join(" "))),
             ["echo", "-n", rest @ ..] | ["echo", rest @ ..] => Some(rest.join(" ")),
             ["printf", format] => Some(with_escapes(format)),
-            ["printf", format, values @ ..] => {
+            ["printf", format, values @ ..] if format.len() * values.len() <= MAX_VALUE => {
                 Some(values.iter().map(|it| with_escapes(format).replacen("%s", it, 1)).collect())
             }
             ["cat"] => command.input.as_ref().map(|text| self.joined(text, world)).or(piped),

@@ -108,7 +108,8 @@ impl<'a> Walker<'a> {
     }
 
     pub fn nested(&mut self, follow: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        if self.calls >= MAX_CALLS {
+        self.steps += 1;
+        if self.calls >= MAX_CALLS || self.steps > MAX_STEPS {
             self.lost = true;
             return Flow::default();
         }

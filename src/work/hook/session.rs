@@ -1,7 +1,7 @@
 //! The hooks around a conversation: its start, each prompt, each stop, compaction and its end.
 
 use projections::work::check::CheckStatus;
-use projections::work::session::{Ending, Mark, Session};
+use projections::work::session::{Ending, Mark, Session, Sessions};
 
 use super::Reply;
 use crate::agents::Agent;
@@ -9,10 +9,11 @@ use crate::agents::hooks::HookEvent;
 use crate::agents::workflow::Payload;
 use crate::error::Result;
 use crate::work::sessions::{self, brief, mark, report};
-use crate::work::tasks::{Board, view};
-use crate::work::text::{clip, t};
+use crate::work::tasks::{self, view};
+use crate::work::text::t;
 use crate::work::tree::Snapshot;
-use crate::work::{Workspace, delegate};
+use crate::work::words::clip;
+use crate::work::{Workspace, cost, delegate};
 
 /// A request of this many bytes counts as large.
 const LARGE_REQUEST: usize = 400;
@@ -24,6 +25,9 @@ pub(super) fn answer(
     payload: &Payload,
 ) -> Result<Reply> {
     let session = opened(workspace, agent, payload)?;
+    if matches!(event, HookEvent::SessionStart | HookEvent::Stop) {
+        cost::catch_up(workspace).unwrap_or_else(|it| workspace.host.report(it.into_warning()));
+    }
     let tell = |text: String| {
         if !text.is_empty() {
             mark(workspace, &session.id, Mark::Added(text.len() as u64))?;
@@ -60,7 +64,7 @@ pub(super) fn answer(
 /// The payload's session, opened if it was not.
 fn opened(workspace: &Workspace, agent: &dyn Agent, payload: &Payload) -> Result<Session> {
     let id = payload.session_id.clone().unwrap_or_else(|| "unknown".into());
-    let known = sessions::all(workspace)?.into_iter().find(|session| session.id == id);
+    let known = workspace.fold::<Sessions>()?.get(&id).cloned();
     let transcript =
         payload.transcript_path.as_ref().map(|path| path.to_string_lossy().into_owned());
     let harness = Some(agent.harness());
@@ -82,8 +86,8 @@ fn opened(workspace: &Workspace, agent: &dyn Agent, payload: &Payload) -> Result
 
 /// Ends the sessions that never said goodbye. One that is in fact alive opens again at its next hook.
 fn catch_up(workspace: &Workspace, current: &Session) -> Result<()> {
-    for session in sessions::all(workspace)?.iter().filter(|it| it.is_open() && it.id != current.id)
-    {
+    let sessions = workspace.fold::<Sessions>()?;
+    for session in sessions.all().into_iter().filter(|it| it.is_open() && it.id != current.id) {
         let ending = if session.harness.is_some() { Ending::Interrupted } else { Ending::Closed };
         sessions::end(workspace, session, ending)?;
     }
@@ -116,7 +120,7 @@ fn hint(
         .as_ref()
         .is_some_and(|it| it.len() >= LARGE_REQUEST && !it.starts_with(['/', '$']));
     let is_due = workspace.config.suggest_work && is_large && !session.told.contains(&Mark::Hinted);
-    if !is_due || Board::read_active(workspace)?.is_some() {
+    if !is_due || tasks::active(workspace)?.is_some() {
         return Ok(None);
     }
     mark(workspace, &session.id, Mark::Hinted)?;
@@ -125,7 +129,9 @@ fn hint(
 
 /// Why the agent should not stop yet. It is told once for each state of the tree.
 fn unproven(workspace: &Workspace, session: &Session) -> Result<Option<String>> {
-    let task = Board::read_active(workspace)?.filter(|task| task.open_steps().next().is_none());
+    let task = tasks::active(workspace)?
+        .map(|file| file.task)
+        .filter(|task| task.open_steps().next().is_none());
     let Some(task) = task else { return Ok(None) };
     let tree = Snapshot::take(&workspace.host, &workspace.root)?.id;
     let mut unmet = view::statuses(workspace, &task, &tree)?;

@@ -15,8 +15,9 @@ use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::sys::pattern::Pattern;
 use crate::work::config::Config;
-use crate::work::tasks::Board;
-use crate::work::text::{clip, t};
+use crate::work::tasks::{self, TaskFile};
+use crate::work::text::t;
+use crate::work::words::clip;
 use crate::work::{DIR, Workspace, guard, init, real_path, relative, root_of};
 
 /// What later sessions inherit, under `.token-harness/`.
@@ -106,7 +107,7 @@ fn forbidden(host: &Host, paths: &[PathBuf]) -> Result<Option<String>> {
         return Ok(None);
     }
     let workspace = Workspace::open_within(host, Some(PATIENCE))?;
-    let Some(task) = Board::read_active(&workspace)? else { return Ok(None) };
+    let Some(TaskFile { task, .. }) = tasks::active(&workspace)? else { return Ok(None) };
     let patterns: Vec<_> = task.front.forbid.iter().map(|pattern| Pattern::new(pattern)).collect();
     // Removing a directory changes whatever is in it.
     let is_forbidden = |path: &String| {

@@ -6,14 +6,14 @@ use projections::work::delegation::{DelegationChanged, DelegationId, Job, Rule};
 use projections::work::imported::Carried;
 use projections::work::note::{About, NoteKind};
 use projections::work::session::{Ending, Mark, SessionMarked};
-use projections::work::task::{DEFAULT_PRIORITY, Front, State};
+use projections::work::task::{DEFAULT_PRIORITY, Front, State, Step};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Import, Kind, filled, items, time};
 use crate::work::secrets::masked;
 use crate::work::tasks::TaskFile;
-use crate::work::text::{one_line, paths_in};
+use crate::work::words::{one_line, paths_in};
 
 /// What the tool writes where there is nothing to say.
 const PLACEHOLDERS: [&str; 7] = [
@@ -115,7 +115,8 @@ fn features(import: &mut Import<'_>) {
     for (list, Feature { id, name, rest }) in
         import.records(FILE, &["features", "completed", "blocked"])
     {
-        let state = match (list, rest.status.to_lowercase().as_str()) {
+        let status = rest.status.trim().to_lowercase();
+        let state = match (list, status.as_str()) {
             ("completed", _) | (_, "completed") => State::Done,
             ("blocked", _) | (_, "blocked") => State::Blocked,
             _ => State::Open,
@@ -135,11 +136,9 @@ fn features(import: &mut Import<'_>) {
         file.set_plan(
             &rest.notes.trim().lines().map(|line| format!("> {line}\n")).collect::<String>(),
         );
-        for (index, subtask) in rest.subtasks.iter().enumerate() {
-            file.add_step(&one_line(&subtask.name), None);
-            file.tick(index, subtask.done);
-        }
-        import.task(FILE, &file, state == State::Open && rest.status == "in_progress");
+        let step = |it: &Subtask| Step { text: one_line(&it.name), done: it.done, check: None };
+        file.add_steps(rest.subtasks.iter().map(step));
+        import.task(FILE, &file, state == State::Open && status == "in_progress");
     }
 }
 

@@ -17,12 +17,12 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::config::Config;
-use super::inherited::{self, MEMORY};
+use super::inherited;
+use super::records::{Folder, MAX_RECORD};
 use super::secrets::masked;
-use super::tasks::{Board, TaskFile};
+use super::tasks::{self, TaskFile};
 use super::text::t;
-use super::workspace::{MAX_RECORD, NOTES, TASKS, derived_id};
-use super::{LOCAL, Workspace, notes};
+use super::{LOCAL, Workspace, ids, notes};
 use crate::error::Result;
 use crate::setup::{Draft, Effect};
 use crate::sys::files;
@@ -157,8 +157,8 @@ impl<'a> Import<'a> {
         let mut import = Self {
             workspace,
             known: earlier.flat_map(|it| it.body.fact.keys).collect(),
-            config: toml::Value::Table(toml::from_str(&config).unwrap_or_default()),
-            has_active_task: Board::read(workspace)?.active().is_some(),
+            config: toml::Value::Table(super::document::parse_toml(&config, 1).unwrap_or_default()),
+            has_active_task: tasks::active_or_warn(workspace).is_some(),
             summaries,
             keys,
             files,
@@ -185,8 +185,7 @@ impl<'a> Import<'a> {
     pub fn add_to(&self, draft: &mut Draft<'_>) -> Result<()> {
         let root = &self.workspace.root;
         for (key, value) in &self.settings {
-            let at: Vec<_> = key.split('.').collect();
-            inherited::plan(draft, Effect::toml_key(Config::path(root), &at, value.clone()))?;
+            inherited::plan(draft, Config::setting(root, key, value.clone())?)?;
         }
         for (path, text) in &self.files {
             inherited::plan(draft, Effect::write(path, text))?;
@@ -300,7 +299,7 @@ impl Import<'_> {
 /// Adding records. Each has a key, from which its id follows, so none is ever added twice.
 impl Import<'_> {
     fn id(&mut self, prefix: char, key: &str) -> String {
-        derived_id(prefix, &format!("{} {key}", self.summary().source))
+        ids::derived(prefix, &format!("{} {key}", self.summary().source))
     }
 
     fn task_id(&mut self, key: &str) -> TaskId {
@@ -321,14 +320,15 @@ impl Import<'_> {
         self.carried.push((at.unwrap_or_else(|| self.workspace.host.now()), carried));
     }
 
-    fn file(&mut self, kind: Kind, folder: &str, id: &str, text: &str) -> bool {
+    fn file(&mut self, kind: Kind, folder: Folder, id: &str, text: &str) -> bool {
         let path = self.workspace.path(folder, id);
         if text.len() > MAX_RECORD {
             self.omit(id, t!("flaw-size"));
             return false;
         }
-        let is_new =
-            !path.exists() && !self.workspace.path("archive", id).exists() && self.admit(kind, id);
+        let is_new = !path.exists()
+            && !self.workspace.path(Folder::Archive, id).exists()
+            && self.admit(kind, id);
         self.files.extend(is_new.then(|| (path, masked(text))));
         is_new
     }
@@ -340,7 +340,7 @@ impl Import<'_> {
             self.omit(source, flaw.cause);
             return false;
         }
-        let is_new = self.file(Kind::Tasks, TASKS, id.as_str(), &text);
+        let is_new = self.file(Kind::Tasks, Folder::Tasks, id.as_str(), &text);
         if is_new && is_active && !std::mem::replace(&mut self.has_active_task, true) {
             self.carry(None, Carried::Focus(TaskFocused { task: Some(id.clone()) }));
         }
@@ -358,13 +358,9 @@ impl Import<'_> {
             ..Note::new(NoteId::new(&id), &masked(text), about)
         };
         if kind == Kind::Memories || note.about.kind.family() == Family::Knowledge {
+            let folder = if kind == Kind::Memories { Folder::Memory } else { Folder::Notes };
             match notes::file_text(&note) {
-                Ok(text) => drop(self.file(
-                    kind,
-                    if kind == Kind::Memories { MEMORY } else { NOTES },
-                    &id,
-                    &text,
-                )),
+                Ok(text) => drop(self.file(kind, folder, &id, &text)),
                 Err(error) => self.omit(&id, error),
             }
         } else if self.admit(kind, &id) {

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use projections::work::check::Check;
 use projections::work::imported::Carried;
 use projections::work::note::{About, NoteKind};
-use projections::work::task::{Front, State, TaskId};
+use projections::work::task::{self, Front, State, TaskId};
 use serde::Deserialize;
 
 use super::tink_library::{self, playbook_name};
 use super::{Import, Kind, filled, items, time};
 use crate::work::tasks::TaskFile;
-use crate::work::text::{one_line, t};
+use crate::work::text::t;
+use crate::work::words::one_line;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -209,13 +210,11 @@ fn current_run(import: &mut Import<'_>) -> Option<TaskId> {
     file.set_plan(
         &["[ ] ", "[x] ", "[X] "].iter().fold(plan.clone(), |plan, mark| plan.replace(mark, "")),
     );
-    for step in &steps {
-        file.add_step(&one_line(&step.description), None);
-        file.tick(
-            file.task.steps.len().saturating_sub(1),
-            ["done", "completed"].contains(&step.status.as_str()),
-        );
-    }
+    file.add_steps(steps.iter().map(|step| task::Step {
+        text: one_line(&step.description),
+        done: ["done", "completed"].contains(&step.status.trim().to_lowercase().as_str()),
+        check: None,
+    }));
     for (_, item) in items(&import.text("current/notes.md").unwrap_or_default()) {
         let about = About {
             task: Some(id.clone()),

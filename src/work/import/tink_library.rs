@@ -5,9 +5,10 @@ use projections::work::playbook::Triggers;
 use serde::Deserialize;
 
 use super::{Import, Kind, filled, items, time};
-use crate::work::inherited::PLAYBOOKS;
 use crate::work::playbooks::{self, Front, MAX_LINES};
-use crate::work::text::{clip, t};
+use crate::work::records::Folder;
+use crate::work::text::t;
+use crate::work::words::clip;
 
 /// Tink's stock harnesses, and the built-in playbook that does the same job.
 const STOCK: [(&str, &str); 19] = [
@@ -150,7 +151,7 @@ fn harnesses(import: &mut Import<'_>) {
         };
         import.file(
             Kind::Playbooks,
-            PLAYBOOKS,
+            Folder::Playbooks,
             &playbook_name(&stem),
             &playbooks::change::file_text(&front, &text),
         );

@@ -11,10 +11,10 @@ use super::checks::approval;
 use super::config::{Answers, Config, Scope, Switch, Track};
 use super::import::{Import, Summary};
 use super::text::{Language, t};
-use super::{DIR, Workspace, git, relative};
+use super::{DIR, Workspace, git, inherited, relative};
 use crate::agents::{AGENTS, Agent};
 use crate::error::Result;
-use crate::setup::{self, Draft, Effect, Kept, Owner, Preview};
+use crate::setup::{self, Draft, Effect, Kept, Preview};
 
 pub mod agent;
 pub mod skills;
@@ -116,11 +116,6 @@ impl Planner<'_> {
         AGENTS.into_iter().filter(|agent| self.answers.harness.contains(&agent.harness()))
     }
 
-    /// Adds something that stays the user's.
-    fn hand_over(&self, draft: &mut Draft<'_>, effect: Effect) -> Result<bool> {
-        draft.add(&Owner::new(FEATURE, None), effect.unowned().scope(setup::Scope::Project))
-    }
-
     /// Fills in what is unset, and returns the commands that the plan shows.
     fn settings(
         &self,
@@ -128,7 +123,7 @@ impl Planner<'_> {
         stack: &Stack,
         import: &Import<'_>,
     ) -> Result<Vec<projections::work::check::Check>> {
-        let (config, path) = (&self.workspace.config, Config::path(&self.workspace.root));
+        let config = &self.workspace.config;
         let mut commands = stack.commands.all();
         commands.retain(|check| config.commands.named(&check.name).is_none());
         commands.retain(|check| {
@@ -157,7 +152,7 @@ impl Planner<'_> {
             (["init", "hooks"], hooks.to_string().into()),
         ]);
         for (at, value) in values {
-            self.hand_over(draft, Effect::toml_key(&path, &at, value))?;
+            inherited::plan(draft, Config::setting(&self.workspace.root, &at.join("."), value)?)?;
         }
         Ok(commands)
     }
@@ -170,7 +165,7 @@ impl Planner<'_> {
     fn scripts(&self, draft: &mut Draft<'_>) -> Result<()> {
         for (path, text) in self.script_paths() {
             if path.symlink_metadata().is_err() {
-                self.hand_over(draft, Effect::write(path, text).executable())?;
+                inherited::plan(draft, Effect::write(path, text).executable())?;
             } else if !holds(&path, text) {
                 draft.unchanged(t!("init-script-kept", path = self.workspace.host.tilde(&path)));
             }
@@ -186,7 +181,7 @@ impl Planner<'_> {
         } else {
             "/local/"
         };
-        self.hand_over(
+        inherited::plan(
             draft,
             Effect::block(root.join(DIR).join(".gitignore"), RULES_BEGIN, RULES_END, shared),
         )?;
@@ -215,7 +210,7 @@ impl Planner<'_> {
         let has_rules =
             crate::sys::files::read_text(&exclude)?.is_some_and(|it| it.contains(RULES_BEGIN));
         if has_rules || !rules.is_empty() {
-            self.hand_over(
+            inherited::plan(
                 draft,
                 Effect::block(exclude, RULES_BEGIN, RULES_END, &rules.join("\n")),
             )?;

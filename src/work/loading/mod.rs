@@ -12,9 +12,10 @@ use serde::Serialize;
 pub use self::filters::{Filters, Rules};
 use super::notes::{self, NoteView};
 use super::sessions::report::Category;
-use super::tasks::Board;
-use super::text::{keywords, paths_in, refuse, tokens_in};
-use super::{Workspace, git, is_ours, real_path, relative};
+
+use super::text::refuse;
+use super::words::{keywords, paths_in, tokens_in};
+use super::{Workspace, git, is_ours, real_path, relative, tasks};
 use crate::error::Result;
 use crate::host::Host;
 use crate::sys::repo::Checkout;
@@ -121,8 +122,7 @@ struct Interest {
 
 impl Interest {
     fn add_task(&mut self, workspace: &Workspace) -> Result<Option<String>> {
-        let board = Board::read(workspace)?;
-        let file = board.find(None)?;
+        let file = tasks::find(workspace, None)?;
         let (task, plan) = (&file.task, file.plan());
         let texts = task.steps.iter().map(|step| &step.text).chain(&task.front.done_when);
         self.mentioned

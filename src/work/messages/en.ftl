@@ -88,6 +88,10 @@ file-damaged = { $name }, line { $line }: { $cause }
     .hint = Fix that line. Until then the file is left alone.
 flaw-conflict = it has a merge conflict marker
 flaw-fence = the front matter must stand between two lines of +++
+flaw-encoding = it is not UTF-8, so save it as that
+flaw-key = `{ $key }` is set twice, in two spellings
+file-unfit = { $name } is left out.
+    .hint = A record is a plain file that ends in .md, with only letters, digits, spaces and - _ . in its name.
 
 ## git
 
@@ -277,6 +281,7 @@ step-proposed = Step { $number } looks finished: { $files } changed.
 ## task
 
 list-no-tasks = No tasks to show.
+list-more = { $more } more are not shown. --verbose lists them all.
 card-maps = Maps
 start-needs-approval = Not started: this contract needs the user's approval.
 done-refused = { $id } is not done.
@@ -285,8 +290,6 @@ done-refused = { $id } is not done.
 
 strict-project = This project is strict, so a task cannot close unverified.
     .hint = Make its checks pass, or use `token-harness task block` or `task drop`.
-no-task-record = { $id } was not closed here, or its file has changed since.
-    .hint = Run `token-harness task show { $id }`.
 bad-draft = Line { $line } of the task is wrong: { $cause }
     .hint = Give TOML or JSON with the keys that `token-harness task add --help` lists.
 no-title = A task needs a title.

@@ -79,6 +79,10 @@ file-damaged = { $name }, { $line }번째 줄: { $cause }
     .hint = 그 줄을 고치세요. 그때까지 파일은 건드리지 않습니다.
 flaw-conflict = 병합 충돌 표시가 있습니다
 flaw-fence = 머리말은 +++ 두 줄 사이에 있어야 합니다
+flaw-encoding = UTF-8이 아닙니다. UTF-8로 저장하세요
+flaw-key = `{ $key }` 키가 두 가지 표기로 두 번 나옵니다
+file-unfit = { $name } 파일은 제외했습니다.
+    .hint = 기록은 .md로 끝나는 일반 파일이며, 이름에는 글자, 숫자, 공백과 - _ . 만 쓸 수 있습니다.
 
 ## git
 
@@ -265,6 +269,7 @@ step-proposed = { $number }단계가 끝난 것 같습니다: { $files } 변경�
 ## task
 
 list-no-tasks = 표시할 작업이 없습니다.
+list-more = { $more }개는 표시하지 않았습니다. --verbose로 전체를 볼 수 있습니다.
 card-maps = 맵
 start-needs-approval = 시작하지 않음: 이 계약에는 사용자의 승인이 필요합니다.
 done-refused = { $id }은(는) 완료되지 않았습니다.
@@ -273,8 +278,6 @@ done-refused = { $id }은(는) 완료되지 않았습니다.
 
 strict-project = strict 프로젝트에서는 검증 없이 작업을 닫을 수 없습니다.
     .hint = 검사를 통과시키거나 `token-harness task block` 또는 `task drop`을 쓰세요.
-no-task-record = { $id }은(는) 여기서 닫히지 않았거나 그 뒤 파일이 바뀌었습니다.
-    .hint = `token-harness task show { $id }` 명령을 실행하세요.
 bad-draft = 작업의 { $line }번째 줄이 잘못되었습니다: { $cause }
     .hint = `token-harness task add --help`에 나오는 키로 TOML이나 JSON을 주세요.
 no-title = 작업에는 제목이 필요합니다.

@@ -79,6 +79,10 @@ file-damaged = { $name } 第 { $line } 行：{ $cause }
     .hint = 请修正该行。在此之前不会改动此文件。
 flaw-conflict = 含有合并冲突标记
 flaw-fence = 文件头必须位于两行 +++ 之间
+flaw-encoding = 不是 UTF-8 编码，请另存为 UTF-8
+flaw-key = `{ $key }` 以两种写法设置了两次
+file-unfit = 已略过 { $name }。
+    .hint = 记录必须是以 .md 结尾的普通文件，名称只能包含字母、数字、空格和 - _ . 。
 
 ## git
 
@@ -265,6 +269,7 @@ step-proposed = 第 { $number } 步看起来已完成：{ $files } 已改动。
 ## task
 
 list-no-tasks = 没有可显示的任务。
+list-more = 另有 { $more } 项未显示。--verbose 会全部列出。
 card-maps = 地图
 start-needs-approval = 未开始：此契约需要用户批准。
 done-refused = { $id } 尚未完成。
@@ -273,8 +278,6 @@ done-refused = { $id } 尚未完成。
 
 strict-project = 此项目为严格模式，任务不能未经验证就关闭。
     .hint = 请让检查通过，或使用 `token-harness task block` 或 `task drop`。
-no-task-record = { $id } 不是在此处关闭的，或其文件此后已改变。
-    .hint = 请运行 `token-harness task show { $id }`。
 bad-draft = 任务的第 { $line } 行有误：{ $cause }
     .hint = 请提供 TOML 或 JSON，键见 `token-harness task add --help`。
 no-title = 任务需要标题。

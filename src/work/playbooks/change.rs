@@ -10,8 +10,10 @@ use crate::setup::{Draft, Effect, Preview};
 use crate::sys::files;
 use crate::work::Workspace;
 use crate::work::document::Document;
-use crate::work::inherited::{self, PLAYBOOKS};
-use crate::work::text::{clip, refuse, t};
+use crate::work::inherited;
+use crate::work::records::Folder;
+use crate::work::text::{refuse, t};
+use crate::work::words::clip;
 
 /// A playbook's file, from its parts.
 pub(in crate::work) fn file_text(front: &Front, body: &str) -> String {
@@ -22,7 +24,7 @@ pub(in crate::work) fn file_text(front: &Front, body: &str) -> String {
 }
 
 /// Plain Markdown is a playbook without triggers, summed up by its first line of prose.
-fn with_front(text: String) -> String {
+pub(super) fn with_front(text: String) -> String {
     if text.trim_start().starts_with("+++") {
         return text;
     }
@@ -57,7 +59,7 @@ pub fn save(
     let library = Library::read(workspace)?;
     let own = library.playbooks.iter().find(|it| it.name == name && it.status != Status::BuiltIn);
     let is_approved = own.is_none_or(|it| it.status != Status::Unreviewed);
-    let path = workspace.path(PLAYBOOKS, own.map_or(&name, |it| &it.stem));
+    let path = workspace.path(Folder::Playbooks, own.map_or(&name, |it| &it.stem));
     let mut draft = Draft::new(workspace.ledger()?, t!("playbook-save", name = name))?;
     if inherited::plan_text(&mut draft, &path, &text, is_approved)? {
         draft.note(t!("playbook-cost", name = name, tokens = playbook.tokens));
@@ -93,12 +95,12 @@ fn plan_retirement(
         draft.unchanged(t!("playbook-same", name = name));
         return Ok(());
     }
-    let path = workspace.path(PLAYBOOKS, &playbook.stem);
+    let path = workspace.path(Folder::Playbooks, &playbook.stem);
     let own = files::read_text(&path)?.filter(|_| playbook.status == Status::Project);
     let text =
         own.unwrap_or_else(|| file_text(&Front { summary, retired: false, triggers }, &text));
     let (mut document, front) =
-        Document::parse::<Front>(&text).map_err(|flaw| flaw.in_file(&path))?;
+        Document::parse::<Front>(&with_front(text)).map_err(|flaw| flaw.in_file(&path))?;
     document.update(Some(&front), &Front { retired: true, ..front.clone() });
     draft.note(t!("playbook-retires", name = name));
     inherited::plan(draft, Effect::write(path, document.text())).map(drop)

@@ -10,11 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Workspace;
 use super::document::{Document, Flaw};
-use super::inherited::{self, PLAYBOOKS};
+use super::inherited;
+use super::records::{Damaged, Folder, MAX_RECORD};
 use super::secrets::refuse_secrets;
-use super::text::{paths_in, refuse, some_of, t, tokens_in};
-use super::workspace::MAX_RECORD;
-use crate::error::{Error, Result};
+use super::text::{refuse, some_of, t};
+use super::words::{paths_in, tokens_in};
+use crate::error::Result;
 use crate::setup::Draft;
 use crate::sys::files;
 use crate::sys::pattern::Pattern;
@@ -85,7 +86,8 @@ pub struct Playbook {
 
 impl Playbook {
     fn parse(name: &str, text: &str) -> Result<Self, Flaw> {
-        let (document, Front { summary, retired, triggers }) = Document::parse(text)?;
+        let (document, Front { summary, retired, triggers }) =
+            Document::parse(&change::with_front(text.to_owned()))?;
         let text = document.body.trim().to_owned();
         if text.lines().count() > MAX_LINES {
             return Err(Flaw { line: MAX_LINES + 1, cause: t!("flaw-lines", limit = MAX_LINES) });
@@ -115,7 +117,7 @@ impl Playbook {
 pub struct Library {
     /// By name. A built-in is left out where an approved file has its name.
     pub playbooks: Vec<Playbook>,
-    pub damaged: Vec<(String, Error)>,
+    pub damaged: Damaged,
 }
 
 pub(super) fn is_built_in(name: &str) -> bool {
@@ -124,7 +126,7 @@ pub(super) fn is_built_in(name: &str) -> bool {
 
 impl Library {
     pub fn read(workspace: &Workspace) -> Result<Self> {
-        let files = inherited::read(workspace, PLAYBOOKS, Playbook::parse)?;
+        let files = inherited::read(workspace, Folder::Playbooks, Playbook::parse)?;
         let own =
             files.sound.into_iter().map(|(it, approved)| if approved { it } else { it.withheld() });
         let mut playbooks: Vec<_> = own.collect();
@@ -150,7 +152,7 @@ impl Library {
                 Err(refuse!(Conflict, "playbook-unreviewed", name = name))
             }
             Some(found) => Ok(found),
-            None => Err(match self.damaged.iter().find(|(id, _)| *id == name) {
+            None => Err(match self.damaged.iter().find(|(id, _)| id.to_lowercase() == name) {
                 Some((_, error)) => error.clone(),
                 None => refuse!(Usage, "unknown-playbook", name = name),
             }),

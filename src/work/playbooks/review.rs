@@ -6,10 +6,10 @@ use chrono::TimeDelta;
 use projections::ids::{Harness, Timestamp};
 use projections::setup::{History, PlanId};
 use projections::work::imported::{self, Carried};
-use projections::work::note::{self, Note, NoteId};
+use projections::work::note::{Jotted, Note, NoteId};
 use projections::work::playbook::{DRAFT, Triggers};
 use projections::work::review::{self, Action, Ground, Health, Proposal, Subject};
-use projections::work::runs::{self, Run};
+use projections::work::runs::{Run, Runs};
 use projections::work::task::TaskId;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -17,13 +17,16 @@ use serde::Serialize;
 use super::{Library, Playbook, Status, page};
 use crate::agents::AGENTS;
 use crate::error::Result;
-use crate::work::inherited::PLAYBOOKS;
+use crate::work::records::Folder;
 use crate::work::tasks::{Board, archive};
-use crate::work::text::{Language, clip, some_of, t};
+use crate::work::text::{Language, some_of, t};
+use crate::work::words::clip;
 use crate::work::{Workspace, memory, real_path};
 
 /// A candidate that nobody has decided on for this long is stale.
 const STALE: TimeDelta = TimeDelta::days(30);
+/// How many runs the timeline has. The figures and proposals rest on all.
+const TIMELINE: usize = 200;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Approval {
@@ -88,7 +91,7 @@ pub struct Review {
     pub playbooks: Vec<Card>,
     pub proposals: Vec<Advice>,
     pub unreviewed: Vec<String>,
-    /// Oldest first.
+    /// The latest 200, oldest first.
     pub runs: Vec<Run>,
     /// What `task archive` would move.
     pub archivable: Vec<TaskId>,
@@ -125,7 +128,8 @@ impl Map {
         }
         for note in memory {
             let node = map.node(NodeKind::Memory, &clip(&note.text, 120));
-            let origin = runs.iter().find(|run| Some(&run.task) == note.about.task.as_ref());
+            let origin =
+                note.about.task.as_ref().and_then(|task| runs.iter().rfind(|it| it.task == *task));
             let applies = |card: &&Card| {
                 note.about.tags.contains(&card.name)
                     || origin.is_some_and(|run| run.uses(&card.name))
@@ -179,7 +183,7 @@ fn approvals(workspace: &Workspace) -> Result<BTreeMap<String, Vec<Approval>>> {
             approvals.entry(playbook).or_default().push(Approval { at, title: action, plan: None });
         }
     }
-    let dir = real_path(&workspace.root.join(crate::work::DIR).join(PLAYBOOKS));
+    let dir = real_path(&Folder::Playbooks.dir(&workspace.root));
     for transaction in History::read(&workspace.journal)?.standing() {
         let projections::setup::Action::Apply { plan } = &transaction.intent.action else {
             continue;
@@ -216,9 +220,8 @@ fn subject<'a>(playbook: &'a Playbook, approvals: &[Approval]) -> Subject<'a> {
 pub fn review(workspace: &Workspace) -> Result<Review> {
     let (library, board, approvals) =
         (Library::read(workspace)?, Board::read(workspace)?, approvals(workspace)?);
-    let titles: BTreeMap<_, _> = board.tasks().map(|task| (&task.id, &task.front.title)).collect();
-    let mut runs = runs::read(workspace.facts())?;
-    runs.iter_mut().for_each(|run| run.title = titles.get(&run.task).map(|&title| title.clone()));
+    let runs = workspace.fold::<Runs>()?;
+    let runs = runs.all.as_slice();
     let mut memory = memory::read(workspace)?.sound;
     let withheld = library
         .playbooks
@@ -228,12 +231,12 @@ pub fn review(workspace: &Workspace) -> Result<Review> {
     let unreviewed = withheld
         .chain(memory.extract_if(.., |it| it.approved != Some(true)).map(|it| it.id.to_string()))
         .collect();
-    let candidates = note::undecided(workspace.facts(), &memory)?;
+    let candidates = workspace.fold::<Jotted>()?.undecided(&memory);
 
     let approvals_of = |name: &str| approvals.get(name).cloned().unwrap_or_default();
     let in_force: Vec<_> = library.playbooks.iter().filter(|it| it.is_in_force()).collect();
     let subjects: Vec<_> = in_force.iter().map(|it| subject(it, &approvals_of(&it.name))).collect();
-    let proposals = review::proposals(&subjects, &runs, &candidates);
+    let proposals = review::proposals(&subjects, runs, &candidates);
     let card = |(playbook, subject): (&&Playbook, &Subject<'_>)| {
         let Playbook { name, status, summary, triggers, tokens, .. } = (*playbook).clone();
         Card {
@@ -243,7 +246,7 @@ pub fn review(workspace: &Workspace) -> Result<Review> {
             summary,
             triggers,
             tokens,
-            health: subject.health(&runs, &proposals),
+            health: subject.health(runs, &proposals),
         }
     };
     let mut playbooks: Vec<_> = in_force.iter().zip(&subjects).map(card).collect();
@@ -253,18 +256,20 @@ pub fn review(workspace: &Workspace) -> Result<Review> {
 
     let is_stale =
         |note: &Note| note.about.created.is_some_and(|at| workspace.host.now() - at >= STALE);
+    let titled =
+        |run: &Run| Run { title: board.get(&run.task).map(|it| it.title.clone()), ..run.clone() };
     Ok(Review {
-        map: Map::of(&playbooks, &runs, &memory),
+        map: Map::of(&playbooks, runs, &memory),
         playbooks,
         proposals: proposals.into_iter().map(advise).collect(),
         unreviewed,
-        archivable: archive::due(workspace, &board, &runs, archive::DEFAULT_DAYS),
+        archivable: archive::due(workspace, &board, runs, archive::DEFAULT_DAYS),
         stale_candidates: candidates
             .into_iter()
             .filter(|it| is_stale(&it.note))
             .map(|it| it.note.id)
             .collect(),
-        runs,
+        runs: runs[runs.len().saturating_sub(TIMELINE)..].iter().map(titled).collect(),
         language: Language::current().to_string(),
         labels: page::labels(),
     })

@@ -2,12 +2,14 @@
 
 use projections::work::check::CheckStatus;
 use projections::work::note::NoteKind;
+use projections::work::session::Sessions;
 use projections::work::task::{State, Task};
 
 use crate::error::Result;
 use crate::work::tasks::{Board, view};
-use crate::work::text::{clip, t};
+use crate::work::text::t;
 use crate::work::tree::Snapshot;
+use crate::work::words::clip;
 use crate::work::{Workspace, memory, playbooks};
 
 /// About 300 tokens.
@@ -20,30 +22,34 @@ const MEMORIES: usize = 3;
 /// Empty when there is nothing to say.
 pub fn brief(workspace: &Workspace) -> Result<String> {
     let board = Board::read(workspace)?;
-    let (mut lines, advice) = match (board.active(), board.ready().next()) {
-        (Some(active), _) => (active_lines(workspace, &active.task)?, t!("brief-active-advice")),
-        (None, Some(next)) => (
+    let task = board.active().or_else(|| board.ready().next()).map(|it| board.load(it));
+    let task = task.transpose()?.map(|file| file.task);
+    let (mut lines, advice) = match &task {
+        Some(task) if board.active().is_some() => {
+            (active_lines(workspace, task)?, t!("brief-active-advice"))
+        }
+        Some(next) => (
             vec![t!("brief-next-task", id = next.id, title = next.front.title)],
             t!("brief-start-advice"),
         ),
-        (None, None) => Default::default(),
+        None => Default::default(),
     };
     let progress = super::progress(workspace, &board)?;
     let of_kind = |kind| {
         progress.iter().rev().filter(move |note| note.about.kind == kind).map(|it| it.text.clone())
     };
-    let blocked = board.tasks().filter(|task| task.front.state == State::Blocked);
-    let blocked = blocked
-        .map(|it| format!("{} {}", it.id, it.front.reason.as_deref().unwrap_or(&it.front.title)));
+    let blocked = board.in_state(State::Blocked).into_iter();
+    let blocked =
+        blocked.map(|it| format!("{} {}", it.id, it.reason.as_ref().unwrap_or(&it.title)));
     let blockers: Vec<_> = of_kind(NoteKind::Blocker).chain(blocked).collect();
     lines.extend((!blockers.is_empty()).then(|| t!("brief-blockers", list = blockers.join("; "))));
     lines.extend(of_kind(NoteKind::Next).next().map(|text| t!("brief-next-note", text = text)));
+    let sessions = workspace.fold::<Sessions>()?;
     // The current session and the one before it.
-    let saved =
-        super::all(workspace)?.into_iter().rev().take(2).find_map(|session| session.saved_handoff);
+    let saved = sessions.all().into_iter().rev().take(2).find_map(|it| it.saved_handoff.as_ref());
     lines.extend(saved.map(|path| t!("brief-handoff", path = path)));
-    let task = board.active().map(|file| &file.task).or(board.ready().next());
-    let remembered = memory::matching(workspace, task)?.into_iter().take(MEMORIES);
+
+    let remembered = memory::matching(workspace, task.as_ref())?.into_iter().take(MEMORIES);
     lines.extend(remembered.map(|it| t!("brief-memory", id = it.note.id, text = it.note.text)));
     if lines.is_empty() {
         return Ok(String::new());

@@ -2,7 +2,7 @@
 
 use projections::handoff::{DEFAULT_MAX_BYTES, Draft, Handoff};
 use projections::work::focus::TaskStarted;
-use projections::work::note::NoteKind;
+use projections::work::note::{Note, NoteKind};
 use projections::work::session::Mark;
 use projections::work::task::{State, Task};
 use schemars::JsonSchema;
@@ -12,10 +12,11 @@ use super::brief;
 use crate::error::Result;
 use crate::host::Host;
 use crate::work::init::stack::Stack;
+use crate::work::notes::Notes;
 use crate::work::tasks::{Board, view};
 use crate::work::text::t;
 use crate::work::tree::Snapshot;
-use crate::work::{DIR, Workspace, notes, root_of};
+use crate::work::{DIR, Workspace, root_of};
 
 const READY_TASKS: usize = 3;
 
@@ -41,7 +42,7 @@ pub fn write(host: &Host, given: Draft, max_bytes: usize, save: bool) -> Result<
         // Its own folder, so that the automatic one at exit does not replace what was written by hand.
         saved = super::keep(&workspace, "handoffs/saved", &session, &handoff.markdown)?;
         let mark = Mark::HandedOff(saved.clone().unwrap_or_default());
-        workspace.write(|| super::mark(&workspace, &session.id, mark))?;
+        workspace.locked(|| super::mark(&workspace, &session.id, mark))?;
     }
     Ok(Written { handoff, saved })
 }
@@ -53,7 +54,8 @@ pub(super) fn automatic(workspace: &Workspace) -> Result<Handoff> {
 /// What was given comes first in each list, and so is the last to be left out.
 fn filled(workspace: &Workspace, mut draft: Draft) -> Result<Draft> {
     let board = Board::read(workspace)?;
-    let task = board.active().map(|file| &file.task);
+    let active = board.active_task()?;
+    let task = active.as_ref();
     let progress = super::progress(workspace, &board)?;
     let noted = |kind| {
         progress.iter().rev().filter(move |it| it.about.kind == kind).map(|it| it.text.clone())
@@ -70,12 +72,12 @@ fn filled(workspace: &Workspace, mut draft: Draft) -> Result<Draft> {
         let action = noted(NoteKind::Next).next().or(task.and_then(brief::next_step));
         draft.next_action = action.unwrap_or_else(|| t!("handoff-run", command = command));
     }
-    let kinds = vec![NoteKind::Decision, NoteKind::Finding];
-    let filter =
-        notes::Filter { kinds, task: task.map(|it| it.id.clone()), ..notes::Filter::default() };
-    draft
-        .decisions
-        .extend(notes::matching(workspace, &filter)?.into_iter().rev().map(|it| it.note.text));
+    let is_knowledge = |note: &Note| {
+        matches!(note.about.kind, NoteKind::Decision | NoteKind::Finding)
+            && task.is_none_or(|task| note.about.task.as_ref() == Some(&task.id))
+    };
+    let notes = Notes::read(workspace)?;
+    draft.decisions.extend(notes.those(is_knowledge).iter().rev().map(|note| note.text.clone()));
 
     let baseline =
         task.map(|task| TaskStarted::baseline(workspace.facts(), &task.id)).transpose()?;
@@ -91,14 +93,12 @@ fn filled(workspace: &Workspace, mut draft: Draft) -> Result<Draft> {
         add_task(workspace, task, &mut draft)?;
     }
     draft.validation.extend(noted(NoteKind::Did).map(|text| t!("handoff-did", text = text)));
-    let blocked = board.tasks().filter(|task| task.front.state == State::Blocked);
+    let blocked = board.in_state(State::Blocked).into_iter();
     draft.unresolved.extend(blocked.map(|it| {
-        t!("handoff-blocked", id = it.id, reason = it.front.reason.as_deref().unwrap_or_default())
+        t!("handoff-blocked", id = it.id, reason = it.reason.as_deref().unwrap_or_default())
     }));
     let ready = board.ready().take(READY_TASKS);
-    draft
-        .unresolved
-        .extend(ready.map(|it| t!("handoff-ready", id = it.id, title = it.front.title)));
+    draft.unresolved.extend(ready.map(|it| t!("handoff-ready", id = it.id, title = it.title)));
     Ok(draft)
 }
 

@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use projections::ids::SessionId;
-use projections::work::note::{self, Note};
-use projections::work::session::{self, Ending, Mark, Session, SessionMarked};
+use projections::work::note::{Jotted, Note};
+use projections::work::session::{Ending, Mark, Session, SessionMarked, Sessions};
 use projections::work::task::TaskId;
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::notes::Notes;
 use super::tasks::Board;
-use super::text::one_line;
+use super::words::one_line;
 use super::{Workspace, local_dir, relative};
 use crate::agents::{AGENTS, Agent};
 use crate::error::Result;
@@ -28,17 +30,11 @@ pub fn calling(host: &Host) -> Option<(&'static dyn Agent, SessionId)> {
         .find_map(|agent| Some((agent, host.var(agent.session_variable())?.to_str()?.into())))
 }
 
-/// This worktree's sessions, the latest last.
-pub fn all(workspace: &Workspace) -> Result<Vec<Session>> {
-    Ok(session::sessions(workspace.facts())?)
-}
-
 /// The caller's session if that is open, else the latest that is.
 pub fn open(workspace: &Workspace) -> Result<Option<Session>> {
-    let mut open: Vec<_> = all(workspace)?.into_iter().filter(Session::is_open).collect();
-    let caller = calling(&workspace.host).map(|(_, id)| id);
-    open.sort_by_key(|session| Some(&session.id) == caller.as_ref());
-    Ok(open.pop())
+    let sessions = workspace.fold::<Sessions>()?;
+    let caller = calling(&workspace.host).and_then(|(_, id)| sessions.get(&id));
+    Ok(sessions.all().into_iter().chain(caller).rfind(|session| session.is_open()).cloned())
 }
 
 pub fn open_id(workspace: &Workspace) -> Result<Option<SessionId>> {
@@ -51,10 +47,9 @@ pub fn mark(workspace: &Workspace, session: &SessionId, mark: Mark) -> Result<()
 
 /// The progress notes of the current period, with those carried into it.
 pub fn progress(workspace: &Workspace, board: &Board) -> Result<Vec<Note>> {
-    let last_close = all(workspace)?.iter().filter_map(|session| session.ended_at).max();
-    let is_closed =
-        |id: &TaskId| board.get(id).is_some_and(|file| file.task.front.state.is_closed());
-    Ok(note::progress(&note::recorded(workspace.facts())?, last_close, is_closed))
+    let last_close = workspace.fold::<Sessions>()?.last_ended().map_or(0, |(seq, _)| seq);
+    let is_closed = |id: &TaskId| board.get(id).is_some_and(|task| task.state.is_closed());
+    Ok(workspace.fold::<Jotted>()?.progress(last_close, is_closed))
 }
 
 fn progress_text(workspace: &Workspace) -> Result<String> {
@@ -99,7 +94,7 @@ pub fn end(workspace: &Workspace, session: &Session, ending: Ending) -> Result<(
     if !workspace.is_in_use() {
         return mark(workspace, &session.id, Mark::Ended(ending));
     }
-    workspace.write(|| {
+    workspace.locked(|| {
         let progress = progress_text(workspace)?;
         if !progress.is_empty() {
             keep(workspace, "progress", session, &progress)?;
@@ -116,7 +111,7 @@ fn open_or_begin(workspace: &Workspace) -> Result<Session> {
 
 fn begin(workspace: &Workspace) -> Result<Session> {
     let id = SessionId::new(format!("manual-{}", random::hex::<4>()));
-    workspace.write(|| mark(workspace, &id, Mark::Opened { harness: None, transcript: None }))?;
+    workspace.locked(|| mark(workspace, &id, Mark::Opened { harness: None, transcript: None }))?;
     Ok(Session::new(id, workspace.host.now()))
 }
 
@@ -134,7 +129,7 @@ pub fn close(workspace: &Workspace, again: bool) -> Result<Turned> {
     let session = open_or_begin(workspace)?;
     end(workspace, &session, Ending::Closed)?;
     Ok(Turned {
-        closed: all(workspace)?.into_iter().find(|it| it.id == session.id),
+        closed: workspace.fold::<Sessions>()?.get(&session.id).cloned(),
         opened: again.then(|| begin(workspace)).transpose()?,
         carried: progress(workspace, &Board::read(workspace)?)?,
     })
@@ -153,23 +148,28 @@ pub struct SessionList {
     pub sessions: Vec<SessionRow>,
 }
 
-pub fn list(workspace: &Workspace) -> Result<SessionList> {
-    let notes = super::notes::all(workspace)?.sound;
-    let mut previous_end = None;
-    let mut row = |session: Session| {
+/// The latest `limit` sessions.
+pub fn list(workspace: &Workspace, limit: usize) -> Result<SessionList> {
+    let (notes, sessions) = (Notes::read(workspace)?, workspace.fold::<Sessions>()?);
+    let (notes, sessions) = (notes.those(|_| true), sessions.all());
+    let (mut by_session, mut loose) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+    for note in notes {
+        note.session.as_ref().map_or(&mut loose, |id| by_session.entry(id).or_default()).push(note);
+    }
+    let (earlier, latest) = sessions.split_at(sessions.len().saturating_sub(limit));
+    let mut previous_end = earlier.iter().filter_map(|session| session.ended_at).max();
+    let row = |&session: &&Session| {
         // A note written outside any session belongs to the period that was closed next.
-        let is_within = |note: &Note| {
-            note.about.created > previous_end
-                && session.ended_at.is_none_or(|end| note.about.created <= Some(end))
-        };
-        let is_its = |note: &&Note| {
-            note.session.as_ref().map_or_else(|| is_within(note), |id| *id == session.id)
-        };
-        let notes = notes.iter().filter(is_its).cloned().collect();
+        let up_to = |end| loose.partition_point(|note| note.about.created <= end);
+        let within =
+            up_to(previous_end)..session.ended_at.map_or(loose.len(), |end| up_to(Some(end)));
+        let mut notes = by_session.remove(&session.id).unwrap_or_default();
+        notes.extend(loose.get(within).unwrap_or_default());
+        notes.sort_by_key(|note| note.about.created);
         previous_end = previous_end.max(session.ended_at);
-        SessionRow { session, notes }
+        SessionRow { session: session.clone(), notes: notes.into_iter().cloned().collect() }
     };
-    let mut sessions: Vec<_> = all(workspace)?.into_iter().map(&mut row).collect();
+    let mut sessions: Vec<_> = latest.iter().map(row).collect();
     sessions.reverse();
     Ok(SessionList { sessions })
 }

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use projections::ids::{Harness, ModelId, SessionId, Timestamp};
 use projections::work::closing::TaskTokens;
-use projections::work::session::{Session, SessionUsage};
+use projections::work::session::{Session, SessionUsage, Sessions};
 use projections::work::task::TaskId;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,9 +15,9 @@ use super::shown_path;
 use crate::agents::workflow::Transcript;
 use crate::agents::{AGENTS, Agent, agent};
 use crate::error::Result;
-use crate::work::tasks::Board;
+
 use crate::work::text::refuse;
-use crate::work::{Workspace, cost};
+use crate::work::{Workspace, cost, tasks};
 
 /// A file that the agent itself writes is modified a moment after its transcript says so.
 const WRITE_DELAY_MS: i64 = 2_000;
@@ -105,7 +105,8 @@ pub(super) fn usage(transcript: &Transcript) -> SessionUsage {
 
 /// The session named, else the caller's, else the one whose transcript was written last.
 fn choose(workspace: &Workspace, query: Option<&str>) -> Result<Option<Session>> {
-    let (host, mut known) = (&workspace.host, super::all(workspace)?);
+    let (host, sessions) = (&workspace.host, workspace.fold::<Sessions>()?);
+    let mut known = sessions.all();
     let discover = |agent: &dyn Agent, id: Option<&SessionId>| {
         let (id, path) = agent.find_transcript(host, &workspace.root, id)?;
         let (harness, transcript) =
@@ -114,8 +115,12 @@ fn choose(workspace: &Workspace, query: Option<&str>) -> Result<Option<Session>>
     };
     let wanted = query.map(SessionId::new).or(super::calling(host).map(|(_, id)| id));
     if let Some(id) = &wanted {
-        let recorded = known.iter().rfind(|it| it.id.as_str().starts_with(id.as_str())).cloned();
-        match recorded.or_else(|| AGENTS.into_iter().find_map(|agent| discover(agent, Some(id)))) {
+        let recorded = known.iter().rfind(|it| it.id.as_str().starts_with(id.as_str()));
+        match recorded
+            .copied()
+            .cloned()
+            .or_else(|| AGENTS.into_iter().find_map(|agent| discover(agent, Some(id))))
+        {
             None if query.is_some() => {
                 return Err(refuse!(Usage, "unknown-session", id = id));
             }
@@ -125,14 +130,13 @@ fn choose(workspace: &Workspace, query: Option<&str>) -> Result<Option<Session>>
     }
     known.retain(|session| session.harness.is_some());
     // Hooks know the session. Without them, the agents' folders are searched.
-    if !known.last().is_some_and(Session::is_open) {
-        let mut found: Vec<_> =
-            AGENTS.into_iter().filter_map(|agent| discover(agent, None)).collect();
-        found.retain(|session| known.iter().all(|it| it.id != session.id));
-        known.append(&mut found);
-        known.sort_by_cached_key(|session| modified(Path::new(session.transcript.as_ref()?)));
+    if let Some(open) = known.last().filter(|session| session.is_open()) {
+        return Ok(Some((*open).clone()));
     }
-    Ok(known.pop())
+    let found = AGENTS.into_iter().filter_map(|agent| discover(agent, None));
+    let found: Vec<_> = found.filter(|session| sessions.get(&session.id).is_none()).collect();
+    let written = |session: &&Session| modified(Path::new(session.transcript.as_ref()?));
+    Ok(known.into_iter().chain(&found).max_by_key(written).cloned())
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {
@@ -140,15 +144,14 @@ fn modified(path: &Path) -> Option<SystemTime> {
 }
 
 pub fn show(workspace: &Workspace, query: Option<&str>, full: bool) -> Result<SessionReport> {
-    let board = Board::read(workspace)?;
-    let task = board.active().map(|file| file.task.id.clone());
+    let task = tasks::active_or_warn(workspace).map(|task| task.id);
     let Some(session) = choose(workspace, query)? else {
         return Ok(SessionReport { task, ..SessionReport::default() });
     };
     let transcript = transcript_of(&session);
     let mut report = SessionReport { task, ..figures(workspace, &session, transcript.as_ref()) };
     if full {
-        let tasks = cost::by_task(workspace, &board.focus.spans, Some(&session.id))?;
+        let tasks = cost::of_session(workspace, &session.id)?;
         report.detail =
             Some(Detail { tasks, files: touched(workspace, &transcript.unwrap_or_default()) });
     }
@@ -178,7 +181,7 @@ fn figures(
         context_used: used,
         context_limit: limit,
         context_remaining: used.zip(limit).map(|(used, limit)| limit.saturating_sub(used)),
-        context_percent: used.zip(limit).map(|(used, limit)| used * 100 / limit),
+        context_percent: used.zip(limit).map(|(used, limit)| used.saturating_mul(100) / limit),
         compactions: count(|it| it.compactions),
         files_read: count(|it| it.files_read),
         files_edited: count(|it| it.files_edited),

@@ -1,14 +1,14 @@
 //! Moving old closed tasks out of the way. Their history stays in the ledger.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use chrono::TimeDelta;
-use projections::work::runs::{self, Run};
-use projections::work::task::TaskId;
+use projections::work::runs::{Run, Runs};
+use projections::work::task::{Summary, TaskId};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Board, TASKS};
+use super::Board;
 use crate::error::Result;
 use crate::setup::{Draft, Effect, Preview};
+use crate::work::records::Folder;
 use crate::work::text::t;
 use crate::work::{Workspace, inherited};
 
@@ -16,32 +16,36 @@ pub const DEFAULT_DAYS: u32 = 30;
 
 /// The tasks that closed at least `days` ago, and that no remaining task refers to.
 pub fn due(workspace: &Workspace, board: &Board, runs: &[Run], days: u32) -> Vec<TaskId> {
-    let closed: BTreeMap<_, _> = runs.iter().map(|run| (&run.task, run.at)).collect();
-    let is_old = |at| workspace.host.now() - at >= TimeDelta::days(days.into());
-    let old = board.tasks().filter(|task| {
-        task.front.state.is_closed()
-            && closed.get(&task.id).copied().or(task.front.created).is_some_and(is_old)
-    });
-    let mut due: BTreeSet<_> = old.map(|task| &task.id).collect();
-    let staying: Vec<_> = board.tasks().filter(|task| !due.contains(&task.id)).collect();
-    let mut needed: Vec<_> = staying.iter().map(|task| &task.front).collect();
-    while let Some(front) = needed.pop() {
-        let referred = front.after.iter().chain(&front.superseded_by).filter(|id| due.remove(id));
-        needed.extend(referred.filter_map(|id| board.get(id)).map(|file| &file.task.front));
+    let closed: FxHashMap<_, _> = runs.iter().map(|run| (&run.task, run.at)).collect();
+    let (now, age) = (workspace.host.now(), TimeDelta::days(days.into()));
+    let is_old = |task: &&Summary| {
+        let at = closed.get(&task.id).copied().or(task.created);
+        task.state.is_closed() && at.is_some_and(|at| now - at >= age)
+    };
+    let (mut old, mut needed): (Vec<_>, Vec<_>) = board.tasks().partition(is_old);
+    let mut staying = FxHashSet::default();
+    while let Some(task) = needed.pop() {
+        let referred =
+            task.after.iter().chain(&task.superseded_by).filter_map(|id| board.referred(id));
+        needed.extend(referred.filter(|other| staying.insert(&other.id)));
     }
-    due.into_iter().cloned().collect()
+    old.retain(|task| !staying.contains(&task.id));
+    old.into_iter().map(|task| task.id.clone()).collect()
 }
 
 pub fn plan(workspace: &Workspace, days: u32) -> Result<Preview> {
-    let due = due(workspace, &Board::read(workspace)?, &runs::read(workspace.facts())?, days);
+    let due = due(workspace, &Board::read(workspace)?, &workspace.fold::<Runs>()?.all, days);
     let mut draft = Draft::new(workspace.ledger()?, t!("archive-title"))?;
     if due.is_empty() {
         draft.unchanged(t!("archive-none", days = days));
     }
     for id in due {
-        let path = workspace.path(TASKS, id.as_str());
+        let path = workspace.path(Folder::Tasks, id.as_str());
         let text = crate::sys::files::decode(&fs_err::read(&path)?);
-        inherited::plan(&mut draft, Effect::write(workspace.path("archive", id.as_str()), text))?;
+        inherited::plan(
+            &mut draft,
+            Effect::write(workspace.path(Folder::Archive, id.as_str()), text),
+        )?;
         inherited::plan(&mut draft, Effect::delete(path))?;
     }
     draft.store()

@@ -1,17 +1,19 @@
 //! Closing a task: done, dropped, or reproduced from someone else's record.
 
-use projections::work::check::{CheckKind, CheckStatus, Record, Standing, TreeId};
+use projections::work::check::{self, CheckKind, CheckStatus, Standing, TreeId};
 use projections::work::closing::{Obstacle, Outcome, TaskClosed, TaskTokens};
 use projections::work::files::Change;
+use projections::work::focus::Spans;
 use projections::work::task::{State, Task};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::view::{self, Assessment};
-use super::{Board, TaskRow, lifecycle, save};
+use super::{TaskRow, find, find_unclosed, lifecycle, row, save};
 use crate::error::Result;
-use crate::work::text::{clip, refuse};
+use crate::work::text::refuse;
 use crate::work::tree::Snapshot;
+use crate::work::words::clip;
 use crate::work::{Workspace, checks, cost};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -38,21 +40,20 @@ pub fn done(
         return Err(refuse!(Conflict, "strict-project"));
     }
     let excuse = unverified.map(lifecycle::reason).transpose()?;
-    let board = Board::read(workspace)?;
-    let task = &board.find_unclosed(query)?.task;
+    cost::catch_up(workspace)?;
+    let task = &find_unclosed(workspace, query)?.task;
     let tree = refresh_evidence(workspace, task, approved)?;
-    let tokens = cost::tokens(workspace, &board.focus, &task.id)?;
+    let tokens = cost::tokens(workspace, &task.id)?;
 
     // The contract may have changed while the checks ran, so it is read and judged again.
     workspace.write(|| {
-        let board = Board::read(workspace)?;
-        let mut file = board.find_unclosed(Some(task.id.as_str()))?.clone();
+        let mut file = find_unclosed(workspace, Some(task.id.as_str()))?;
         let Assessment { checks, verdict, amended } = view::assess(workspace, &file.task, &tree)?;
         let (outcome, obstacles) = match verdict {
             Ok(outcome) => (outcome, Vec::new()),
             Err(obstacles) if excuse.is_some() => (Outcome::Unverified, obstacles),
             Err(obstacles) => {
-                let row = TaskRow { amended, ..board.row(&file.task) };
+                let row = TaskRow { amended, ..row(workspace, &file.task)? };
                 return Ok(Done { row, checks, obstacles, record: None });
             }
         };
@@ -64,12 +65,11 @@ pub fn done(
         let record = TaskClosed {
             outcome: Some(outcome),
             tree: Some(tree.id.clone()),
-            ..closing(workspace, &board, &closed, tokens)?
+            ..closing(workspace, &closed, tokens)?
         };
-        lifecycle::release(workspace, &board, &closed)?;
+        lifecycle::release(workspace, &closed)?;
         workspace.journal.record(record.clone())?;
-        let row = TaskRow { outcome: Some(outcome), ..board.row(&closed) };
-        Ok(Done { row, checks, obstacles, record: Some(record) })
+        Ok(Done { row: row(workspace, &closed)?, checks, obstacles, record: Some(record) })
     })
 }
 
@@ -122,26 +122,22 @@ fn run_record(
 }
 
 /// The record of a task that closes now, without an outcome.
-fn closing(
-    workspace: &Workspace,
-    board: &Board,
-    task: &Task,
-    tokens: Option<TaskTokens>,
-) -> Result<TaskClosed> {
-    let (attempts, failed_attempts) = Record::read(workspace.facts())?.attempts(&task.id);
-    let spans = board.focus.spans.iter().filter(|span| span.task == task.id);
+fn closing(workspace: &Workspace, task: &Task, tokens: Option<TaskTokens>) -> Result<TaskClosed> {
+    let (attempts, failed_attempts) = check::attempts(workspace.facts(), &task.id)?;
+    let started_at = workspace.fold::<Spans>()?.of(&task.id).first().map(|span| span.since);
     Ok(TaskClosed {
         task: task.id.clone(),
         seal: task.seal(),
         outcome: None,
         amended: task.front.amended,
         reproduced: false,
-        started_at: spans.map(|span| span.since).min(),
+        started_at,
         closed_at: workspace.host.now(),
         tree: None,
         attempts,
         failed_attempts,
         tokens,
+        tokens_pending: started_at.is_some() && !cost::can_measure(workspace),
         optimizers: cost::optimizers(&workspace.host),
         playbook: task.front.playbook.clone(),
     })
@@ -153,50 +149,42 @@ pub fn abandon(
     why: Option<&str>,
     successor: Option<&str>,
 ) -> Result<TaskRow> {
-    let board = Board::read(workspace)?;
-    let id = &board.find_unclosed(query)?.task.id;
-    let tokens = cost::tokens(workspace, &board.focus, id)?;
+    let id = &find_unclosed(workspace, query)?.task.id;
+    let tokens = cost::tokens(workspace, id)?;
     workspace.write(|| {
-        let board = Board::read(workspace)?;
-        let mut file = board.find_unclosed(Some(id.as_str()))?.clone();
-        let successor = successor.map(|query| board.find(Some(query))).transpose()?;
+        let mut file = find_unclosed(workspace, Some(id.as_str()))?;
+        let successor = successor.map(|query| find(workspace, Some(query))).transpose()?;
         let front = &mut file.task.front;
         (front.state, front.reason) = (State::Dropped, why.map(lifecycle::reason).transpose()?);
-        front.superseded_by =
-            successor.map(|file| file.task.id.clone()).filter(|other| other != id);
+        front.superseded_by = successor.map(|file| file.task.id).filter(|other| other != id);
         let dropped = save(workspace, &file, Change::Dropped)?;
-        lifecycle::release(workspace, &board, &dropped)?;
-        workspace.journal.record(closing(workspace, &board, &dropped, tokens)?)?;
-        Ok(board.row(&dropped))
+        lifecycle::release(workspace, &dropped)?;
+        workspace.journal.record(closing(workspace, &dropped, tokens)?)?;
+        row(workspace, &dropped)
     })
 }
 
 /// Turns a claim into an outcome, if this machine's evidence supports one. The file is not touched.
 pub fn reproduce(workspace: &Workspace, task: &Task, tree: &Snapshot) -> Result<()> {
     workspace.write(|| {
-        let board = Board::read(workspace)?;
         let Assessment { verdict, amended, .. } = view::assess(workspace, task, tree)?;
-        let (Ok(outcome), Some(Outcome::Claimed)) = (verdict, board.row(task).outcome) else {
+        let (Ok(outcome), Some(Outcome::Claimed)) = (verdict, row(workspace, task)?.outcome) else {
             return Ok(());
         };
-        lifecycle::release(workspace, &board, task)?;
+        lifecycle::release(workspace, task)?;
         workspace.journal.record(TaskClosed {
             outcome: Some(outcome),
             amended,
             reproduced: true,
+            tokens_pending: false,
             tree: Some(tree.id.clone()),
-            ..closing(workspace, &board, task, None)?
+            ..closing(workspace, task, None)?
         })
     })
 }
 
 /// This ledger's record of a closed task, for use as evidence of quality.
-pub fn record(workspace: &Workspace, query: &str) -> Result<TaskClosed> {
-    let board = Board::read(workspace)?;
-    let task = &board.find(Some(query))?.task;
-    board
-        .closings
-        .record(task)
-        .cloned()
-        .ok_or_else(|| refuse!(Usage, "no-task-record", id = task.id))
+pub fn record(workspace: &Workspace, query: &str) -> Result<Option<TaskClosed>> {
+    cost::catch_up(workspace)?;
+    Ok(TaskClosed::of(workspace.facts(), &find(workspace, Some(query))?.task)?)
 }

@@ -6,20 +6,22 @@ use std::path::Path;
 use projections::work::check::{Check, Platform};
 use projections::work::files::Change;
 use projections::work::focus::TaskStarted;
-use projections::work::task::{Front, State, Task, TaskId};
+use projections::work::task::{Front, State, Step, Task, TaskId};
 use serde::Deserialize;
 
 use super::lifecycle::StartOptions;
-use super::{Board, TaskFile, TaskRow, lifecycle, save};
+use super::{Board, TaskFile, TaskRow, find, find_unclosed, lifecycle, row, save};
 use crate::error::Result;
 use crate::host::Host;
 use crate::sys::files;
 use crate::work::checks::approval;
 use crate::work::document::{Flaw, parse_toml};
+use crate::work::records::Folder;
 use crate::work::secrets::refuse_secrets;
-use crate::work::text::{one_line, refuse};
+use crate::work::text::refuse;
 use crate::work::tree::Snapshot;
-use crate::work::{Workspace, git, playbooks};
+use crate::work::words::one_line;
+use crate::work::{Workspace, git, ids, playbooks};
 
 /// What to put into a task. Lists are added to; a check replaces the one of its name.
 #[derive(Debug, Default, Deserialize)]
@@ -110,7 +112,7 @@ impl Draft {
         }
     }
 
-    fn apply(self, workspace: &Workspace, board: &Board, file: &mut TaskFile) -> Result<()> {
+    fn apply(self, workspace: &Workspace, file: &mut TaskFile) -> Result<()> {
         let commands = self.checks.iter().filter_map(|check| check.run.as_ref());
         let prose = self.title.iter().chain(&self.plan).chain(&self.steps).chain(&self.done_when);
         refuse_secrets(prose.chain(commands))?;
@@ -119,7 +121,7 @@ impl Draft {
             let plan = self.plan.unwrap_or_else(|| file.plan());
             file.set_plan(&format!("{plan}\n\n{}", draft.unwrap_or_default()));
         }
-        cleaned(self.steps).for_each(|step| file.add_step(&step, None));
+        file.add_steps(cleaned(self.steps).map(|text| Step { text, done: false, check: None }));
 
         let Task { id, front, .. } = &mut file.task;
         front.title = self.title.as_deref().map_or(front.title.clone(), one_line);
@@ -131,7 +133,7 @@ impl Draft {
         add_new(&mut front.risk, cleaned(self.risk));
         add_new(&mut front.tags, cleaned(self.tags));
         for query in &self.after {
-            add_new(&mut front.after, [dependency(board, id, query)?]);
+            add_new(&mut front.after, [dependency(&Board::read(workspace)?, id, query)?]);
         }
         let manual = cleaned(self.manual).map(Check::manual);
         self.checks.into_iter().chain(manual).for_each(|check| put_check(front, check));
@@ -169,14 +171,15 @@ pub(super) fn put_check(front: &mut Front, check: Check) {
 }
 
 fn dependency(board: &Board, task: &TaskId, query: &str) -> Result<TaskId> {
-    let other = &board.find(Some(query))?.task.id;
+    let other = &board.named(query)?.id;
     let (mut pending, mut seen) = (vec![other], BTreeSet::new());
     while let Some(id) = pending.pop() {
         if id == task {
             return Err(refuse!(Usage, "circular-dependency", task = task, other = other));
         }
         if seen.insert(id) {
-            pending.extend(board.get(id).into_iter().flat_map(|file| &file.task.front.after));
+            let after = board.get(id).into_iter().flat_map(|task| &task.after);
+            pending.extend(after.filter_map(|id| board.referred(id)).map(|task| &task.id));
         }
     }
     Ok(other.clone())
@@ -236,13 +239,12 @@ impl Removals {
 
 fn fill(
     workspace: &Workspace,
-    board: &Board,
     file: &mut TaskFile,
     mut draft: Draft,
     options: &CheckOptions,
 ) -> Result<()> {
     let typed = std::mem::take(&mut draft.typed);
-    draft.apply(workspace, board, file)?;
+    draft.apply(workspace, file)?;
     options.apply(&mut file.task.front)?;
     let was_typed =
         |check: &&Check| typed.iter().any(|it| it.name == check.name && it.run == check.run);
@@ -257,15 +259,19 @@ pub fn add(
     start: Option<StartOptions>,
 ) -> Result<TaskRow> {
     workspace.write(|| {
-        let board = Board::read(workspace)?;
-        if let Some(active) = board.active().filter(|_| start.is_some_and(|it| !it.switch)) {
-            return Err(refuse!(Conflict, "cannot-add-and-start", active = active.task.id));
+        if start.is_some_and(|it| !it.switch)
+            && let Some(active) = Board::read(workspace)?.active()
+        {
+            return Err(refuse!(Conflict, "cannot-add-and-start", active = active.id));
         }
-        let id = workspace.new_id('T', |id| workspace.path(super::TASKS, id).exists());
+        let folders = [Folder::Tasks, Folder::Archive];
+        let id = ids::fresh(&workspace.host, 'T', |id| {
+            folders.iter().any(|it| workspace.path(*it, id).exists())
+        });
         let mut file =
             TaskFile::new(TaskId::new(id), Front::new(String::new(), workspace.host.now()));
-        fill(workspace, &board, &mut file, draft, options)?;
-        Ok(board.row(&save(workspace, &file, Change::Added)?))
+        fill(workspace, &mut file, draft, options)?;
+        row(workspace, &save(workspace, &file, Change::Added)?)
     })
 }
 
@@ -279,17 +285,15 @@ pub fn edit(
     let tree = (!draft.forbid.is_empty()).then(|| Snapshot::take(&workspace.host, &workspace.root));
     let tree = tree.transpose()?;
     workspace.write(|| {
-        let board = Board::read(workspace)?;
-        let found = if removals.reopen { board.find(query) } else { board.find_unclosed(query) };
-        let mut file = found?.clone();
+        let mut file = if removals.reopen { find } else { find_unclosed }(workspace, query)?;
         removals.apply(&mut file)?;
-        fill(workspace, &board, &mut file, draft, options)?;
+        fill(workspace, &mut file, draft, options)?;
         let task = save(workspace, &file, Change::Edited)?;
         let Some(baseline) = TaskStarted::baseline(workspace.facts(), &task.id)? else {
-            return Ok(board.row(&task));
+            return row(workspace, &task);
         };
         lifecycle::record_demands(workspace, &task, tree.as_ref())?;
         let checks = task.checks(&workspace.config.inherited_checks());
-        Ok(TaskRow { amended: baseline.is_amended_by(&task, &checks), ..board.row(&task) })
+        Ok(TaskRow { amended: baseline.is_amended_by(&task, &checks), ..row(workspace, &task)? })
     })
 }

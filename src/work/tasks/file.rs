@@ -1,5 +1,6 @@
 //! A task's file: front matter, then Markdown in which every checkbox is a step.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use projections::work::task::{Front, State, Step, Task, TaskId};
@@ -32,9 +33,10 @@ impl TaskFile {
         if front.state == State::Active {
             front.state = State::Open;
         }
-        for (index, check) in front.checks.iter().enumerate() {
+        let mut names = BTreeSet::new();
+        for check in &front.checks {
             let is_blank = check.run.as_ref().is_some_and(|run| run.trim().is_empty());
-            if is_blank || front.checks[..index].iter().any(|other| other.name == check.name) {
+            if is_blank || !names.insert(&check.name) {
                 let quoted = format!("\"{}\"", check.name);
                 let lines = (1..).zip(text.lines()).filter(|(_, line)| line.contains(&quoted));
                 let cause = t!("flaw-check", name = check.name);
@@ -77,7 +79,9 @@ impl TaskFile {
         let lines = self.lines();
         let (record, steps) = (section(&lines, RECORD), checkboxes(&lines));
         let is_prose = |(index, line): &(usize, &str)| {
-            !record.contains(index) && *line != STEPS && steps.iter().all(|(at, _)| at != index)
+            !record.contains(index)
+                && !is_heading(line, STEPS)
+                && steps.binary_search_by_key(index, |(at, _)| *at).is_err()
         };
         let prose = lines.iter().copied().enumerate().filter(is_prose).map(|(_, line)| line);
         prose.collect::<Vec<_>>().join("\n").trim().to_owned()
@@ -91,15 +95,20 @@ impl TaskFile {
         self.replace(0..end, &[plan.trim(), ""]);
     }
 
-    pub fn add_step(&mut self, text: &str, check: Option<&str>) {
-        let check = check.map(|name| format!("{CHECK_MARK}{name})")).unwrap_or_default();
-        let (line, lines) = (format!("- [ ] {text}{check}"), self.lines());
+    pub fn add_steps(&mut self, steps: impl IntoIterator<Item = Step>) {
+        let line = |Step { text, done, check }| {
+            let check = check.map(|name| format!("{CHECK_MARK}{name})")).unwrap_or_default();
+            format!("- [{}] {text}{check}", if done { 'x' } else { ' ' })
+        };
+        let (added, lines) =
+            (steps.into_iter().map(line).collect::<Vec<_>>().join("\n"), self.lines());
         match checkboxes(&lines).last() {
-            Some((at, _)) => self.replace(at + 1..at + 1, &[&line]),
+            _ if added.is_empty() => {}
+            Some((at, _)) => self.replace(at + 1..at + 1, &[&added]),
             None => {
                 let at = section(&lines, RECORD).start;
                 let gap = if at > 0 && !lines[at - 1].is_empty() { "\n" } else { "" };
-                self.replace(at..at, &[&format!("{gap}{STEPS}"), "", &line, ""]);
+                self.replace(at..at, &[&format!("{gap}{STEPS}"), "", &added, ""]);
             }
         }
     }
@@ -129,25 +138,37 @@ impl TaskFile {
     }
 }
 
+fn is_heading(line: &str, heading: &str) -> bool {
+    line.trim().eq_ignore_ascii_case(heading)
+}
+
 /// A heading with the list under it, or an empty range at the end.
 fn section(lines: &[&str], heading: &str) -> Range<usize> {
-    let Some(start) = lines.iter().position(|line| line.trim().eq_ignore_ascii_case(heading))
-    else {
+    let Some(start) = lines.iter().position(|line| is_heading(line, heading)) else {
         return lines.len()..lines.len();
     };
     let is_listed = |line: &&&str| line.trim().is_empty() || line.starts_with(['-', '*']);
     start..start + 1 + lines[start + 1..].iter().take_while(is_listed).count()
 }
 
-/// Each step with the index of its line. Examples in code blocks are not steps.
+/// Each step with the index of its line. Examples in code blocks are not steps, but a block that
+/// is never closed must not hide those after it.
 fn checkboxes(lines: &[&str]) -> Vec<(usize, Step)> {
-    let mut in_code = false;
-    let step = |(at, line): (usize, &&str)| {
-        let line = line.trim();
-        in_code ^= line.starts_with("```") || line.starts_with("~~~");
-        checkbox(line).filter(|_| !in_code).map(|step| (at, step))
-    };
-    lines.iter().enumerate().filter_map(step).collect()
+    let (mut steps, mut block) = (Vec::new(), None);
+    for (at, line) in lines.iter().map(|line| line.trim()).enumerate() {
+        match (block, ["```", "~~~"].into_iter().find(|mark| line.starts_with(mark))) {
+            // Backquotes that close on their own line are inline code.
+            (None, Some(mark)) if !line.trim_start_matches('`').contains('`') => {
+                block = Some((mark, steps.len()));
+            }
+            (Some((opening, before)), Some(mark)) if mark == opening => {
+                steps.truncate(before);
+                block = None;
+            }
+            _ => steps.extend(checkbox(line).map(|step| (at, step))),
+        }
+    }
+    steps
 }
 
 fn checkbox(line: &str) -> Option<Step> {
@@ -158,8 +179,12 @@ fn checkbox(line: &str) -> Option<Step> {
     if !(done || mark == "[ ]") || text.starts_with('(') {
         return None;
     }
-    let checked = text.strip_suffix(')').and_then(|text| text.rsplit_once(CHECK_MARK));
-    let (text, check) = checked.map_or((text, None), |(text, name)| (text, Some(name.to_owned())));
+    let checked = text.strip_suffix(')').and_then(|text| {
+        let opening = CHECK_MARK.trim();
+        let at = text.to_ascii_lowercase().rfind(opening)?;
+        Some((&text[..at], text[at + opening.len()..].trim().to_owned()))
+    });
+    let (text, check) = checked.map_or((text, None), |(text, name)| (text, Some(name)));
     Some(Step { text: text.trim().to_owned(), done, check })
 }
 

@@ -1,20 +1,21 @@
 //! Starting, blocking and unblocking a task.
 
 use projections::work::files::Change;
-use projections::work::focus::{TaskFocused, TaskStarted, required_fingerprints};
+use projections::work::focus::{Focus, TaskFocused, TaskStarted, required_fingerprints};
 use projections::work::playbook::PlaybooksChosen;
 use projections::work::task::{State, Task};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::view::{self, TaskView};
-use super::{Board, TaskRow, save};
+use super::{Board, TaskRow, find_unclosed, row, save};
 use crate::error::Result;
 use crate::work::notes::{self, NoteView};
 use crate::work::playbooks::{Library, Playbook};
 use crate::work::secrets::refuse_secrets;
-use crate::work::text::{one_line, refuse, some_of, warning};
+use crate::work::text::{refuse, some_of, warning};
 use crate::work::tree::Snapshot;
+use crate::work::words::one_line;
 use crate::work::{Workspace, git, memory};
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -48,15 +49,18 @@ pub fn start(workspace: &Workspace, query: Option<&str>, options: StartOptions) 
     workspace.require_settings()?;
     let tree = Snapshot::take(&workspace.host, &workspace.root)?;
     let library = Library::read(workspace)?;
-    let (id, needs_approval) = workspace.write(|| {
+    let (file, needs_approval) = workspace.write(|| {
         let board = Board::read(workspace)?;
-        let task = match (query, board.active()) {
-            (None, Some(active)) if !options.switch => &active.task,
-            (None, _) => board.ready().next().ok_or_else(|| refuse!(Usage, "no-ready-task"))?,
-            _ => &board.find_unclosed(query)?.task,
-        };
-        if board.is_active(task) {
-            return Ok((task.id.clone(), false));
+        let file = match (query, board.active()) {
+            (None, Some(active)) if !options.switch => board.load(active),
+            (None, _) => {
+                board.load(board.ready().next().ok_or_else(|| refuse!(Usage, "no-ready-task"))?)
+            }
+            _ => find_unclosed(workspace, query),
+        }?;
+        let task = &file.task;
+        if board.active().is_some_and(|active| active.id == task.id) {
+            return Ok((file, false));
         }
         refuse_conflicts(&board, task, options)?;
         let needs_approval =
@@ -70,15 +74,13 @@ pub fn start(workspace: &Workspace, query: Option<&str>, options: StartOptions) 
             workspace.journal.record(library.chosen(task))?;
             workspace.journal.record(TaskFocused { task: Some(task.id.clone()) })?;
         }
-        Ok((task.id.clone(), needs_approval))
+        Ok((file, needs_approval))
     })?;
-    let board = Board::read(workspace)?;
-    let file = board.find(Some(id.as_str()))?;
     let maps = notes::maps_for(workspace, &file.task)?;
     let PlaybooksChosen { used, mut suggested, .. } = library.chosen(&file.task);
     suggested.retain(|name| !used.contains(name));
     let mut memory = memory::matching(workspace, Some(&file.task))?;
-    let task = view::of(workspace, &board, file, &tree)?;
+    let task = view::of(workspace, &file, || Ok(tree))?;
     memory.retain(|kept| task.notes.iter().all(|shown| shown.note.id != kept.note.id));
     let playbooks = used.iter().filter_map(|name| library.in_force(name)).cloned().collect();
     Ok(Started { task, needs_approval, maps, memory, playbooks, suggested })
@@ -90,14 +92,9 @@ fn refuse_conflicts(board: &Board, task: &Task, options: StartOptions) -> Result
         return Err(refuse!(Conflict, "task-blocked", id = task.id, reason = reason));
     }
     if let Some(active) = board.active().filter(|_| !options.switch) {
-        return Err(refuse!(
-            Conflict,
-            "another-task-active",
-            active = active.task.id,
-            id = task.id
-        ));
+        return Err(refuse!(Conflict, "another-task-active", active = active.id, id = task.id));
     }
-    if let Some(worktree) = board.taken_elsewhere(task).filter(|_| !options.take) {
+    if let Some(worktree) = board.taken_elsewhere(&task.id).filter(|_| !options.take) {
         return Err(refuse!(Conflict, "active-elsewhere", id = task.id, worktree = worktree));
     }
     Ok(())
@@ -126,8 +123,8 @@ pub(super) fn record_demands(
 }
 
 /// Ends a task's time as this worktree's active one.
-pub(super) fn release(workspace: &Workspace, board: &Board, task: &Task) -> Result<()> {
-    if board.active.as_ref() == Some(&task.id) {
+pub(super) fn release(workspace: &Workspace, task: &Task) -> Result<()> {
+    if workspace.fold::<Focus>()?.task_in(workspace.facts().worktree) == Some(&task.id) {
         workspace.journal.record(TaskFocused { task: None })?;
     }
     Ok(())
@@ -144,11 +141,10 @@ pub(super) fn reason(text: &str) -> Result<String> {
 
 pub fn block(workspace: &Workspace, query: Option<&str>, why: &str) -> Result<TaskRow> {
     workspace.write(|| {
-        let board = Board::read(workspace)?;
-        let mut file = board.find_unclosed(query)?.clone();
+        let mut file = find_unclosed(workspace, query)?;
         (file.task.front.state, file.task.front.reason) = (State::Blocked, Some(reason(why)?));
-        release(workspace, &board, &file.task)?;
-        Ok(board.row(&save(workspace, &file, Change::Blocked)?))
+        release(workspace, &file.task)?;
+        row(workspace, &save(workspace, &file, Change::Blocked)?)
     })
 }
 
@@ -156,10 +152,11 @@ pub fn block(workspace: &Workspace, query: Option<&str>, why: &str) -> Result<Ta
 pub fn unblock(workspace: &Workspace, query: Option<&str>) -> Result<TaskRow> {
     workspace.write(|| {
         let board = Board::read(workspace)?;
-        let blocked = board.tasks().filter(|task| task.front.state == State::Blocked);
-        let blocked: Vec<_> = blocked.map(|task| task.id.as_str()).collect();
-        let query = query.or(blocked.first().copied().filter(|_| blocked.len() == 1));
-        let mut file = board.find_unclosed(query)?.clone();
+        let only = match board.in_state(State::Blocked)[..] {
+            [only] => Some(only.id.as_str()),
+            _ => None,
+        };
+        let mut file = find_unclosed(workspace, query.or(only))?;
         if file.task.front.state != State::Blocked {
             return Err(refuse!(Usage, "not-blocked", id = file.task.id));
         }

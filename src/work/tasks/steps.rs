@@ -9,12 +9,13 @@ use projections::work::task::{Step, Task};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Board, TaskRow, contract, lifecycle, save, view};
+use super::{TaskRow, contract, find_unclosed, lifecycle, row, save, view};
 use crate::error::Result;
 use crate::work::Workspace;
 use crate::work::checks::{self, approval};
 use crate::work::secrets::refuse_secrets;
-use crate::work::text::{keywords, one_line, refuse};
+use crate::work::text::refuse;
+use crate::work::words::{keywords, one_line};
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -36,8 +37,13 @@ pub struct Proposal {
     pub files: Vec<String>,
 }
 
-fn report(board: &Board, task: Task) -> Steps {
-    Steps { row: board.row(&task), steps: task.steps, checks: Vec::new(), proposed: Vec::new() }
+fn report(workspace: &Workspace, task: Task) -> Result<Steps> {
+    Ok(Steps {
+        row: row(workspace, &task)?,
+        steps: task.steps,
+        checks: Vec::new(),
+        proposed: Vec::new(),
+    })
 }
 
 /// The index of the step that a number, or text found in no other step, names.
@@ -73,9 +79,12 @@ pub fn add(
         return Err(refuse!(Usage, "empty-text"));
     }
     workspace.write(|| {
-        let board = Board::read(workspace)?;
-        let mut file = board.find_unclosed(query)?.clone();
-        file.add_step(&text, check.as_ref().map(|check| check.name.as_str()));
+        let mut file = find_unclosed(workspace, query)?;
+        file.add_steps([Step {
+            text,
+            done: false,
+            check: check.as_ref().map(|it| it.name.clone()),
+        }]);
         if let Some(check) = &check {
             contract::put_check(&mut file.task.front, check.clone());
             approval::grant(workspace, [check])?;
@@ -84,7 +93,7 @@ pub fn add(
         if check.is_some() && TaskStarted::baseline(workspace.facts(), &task.id)?.is_some() {
             lifecycle::record_demands(workspace, &task, None)?;
         }
-        Ok(report(&board, task))
+        report(workspace, task)
     })
 }
 
@@ -96,7 +105,7 @@ pub fn mark(
     done: bool,
     approved: bool,
 ) -> Result<Steps> {
-    let task = Board::read(workspace)?.find_unclosed(query)?.task.clone();
+    let task = find_unclosed(workspace, query)?.task;
     let indexes =
         steps.iter().map(|step| index_of(&task, step)).collect::<Result<BTreeSet<_>>>()?;
     let is_needed = |check: &Check| {
@@ -111,8 +120,7 @@ pub fn mark(
     let passed =
         |name: &String| checks.iter().all(|it| it.name != *name || it.result == Standing::Pass);
     let marked = workspace.write(|| {
-        let board = Board::read(workspace)?;
-        let mut file = board.find_unclosed(Some(task.id.as_str()))?.clone();
+        let mut file = find_unclosed(workspace, Some(task.id.as_str()))?;
         for index in indexes {
             let step = &task.steps[index];
             if file.task.steps.get(index).is_none_or(|now| now.text != step.text) {
@@ -122,15 +130,14 @@ pub fn mark(
                 file.tick(index, done);
             }
         }
-        Ok(report(&board, save(workspace, &file, Change::Stepped)?))
+        report(workspace, save(workspace, &file, Change::Stepped)?)
     })?;
     Ok(Steps { checks, ..marked })
 }
 
 /// Proposes the open steps that name a changed file, and with `approved` ticks them.
 pub fn sync(workspace: &Workspace, query: Option<&str>, approved: bool) -> Result<Steps> {
-    let board = Board::read(workspace)?;
-    let task = &board.find_unclosed(query)?.task;
+    let task = &find_unclosed(workspace, query)?.task;
     let baseline = TaskStarted::baseline(workspace.facts(), &task.id)?;
     let changed = view::changed_files(workspace, baseline.as_ref())?;
     let propose = |(number, step): (usize, &Step)| {
@@ -149,7 +156,7 @@ pub fn sync(workspace: &Workspace, query: Option<&str>, approved: bool) -> Resul
         // This `--yes` agrees to the ticks, not to commands that the user has not seen.
         mark(workspace, Some(task.id.as_str()), &numbers, true, false)?
     } else {
-        report(&board, task.clone())
+        report(workspace, task.clone())?
     };
     Ok(Steps { proposed, ..steps })
 }

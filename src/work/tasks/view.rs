@@ -1,17 +1,18 @@
 //! One task in full: its contract, and what is and is not proven.
 
-use projections::work::check::{CheckKind, CheckStatus, Record, Standing, TreeId};
+use projections::work::check::{self, CheckKind, CheckStatus, Standing, TreeId};
 use projections::work::closing::{self, Obstacle, Outcome, TaskClosed, TaskTokens};
 use projections::work::focus::TaskStarted;
 use projections::work::task::{State, Step, Task, TaskId};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Board, TaskFile, TaskRow};
+use super::{TaskFile, TaskRow, find, row};
 use crate::error::Result;
 use crate::sys::pattern::Pattern;
 use crate::work::notes::{self, NoteView};
 use crate::work::tree::{Snapshot, differences};
+use crate::work::words::quoted;
 use crate::work::{Workspace, cost, git};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -49,9 +50,8 @@ pub struct Assessment {
 }
 
 pub fn statuses(workspace: &Workspace, task: &Task, tree: &TreeId) -> Result<Vec<CheckStatus>> {
-    let record = Record::read(workspace.facts())?;
     let checks = task.checks(&workspace.config.inherited_checks());
-    Ok(checks.iter().map(|check| record.status(&task.id, check, tree)).collect())
+    Ok(check::statuses(workspace.facts(), &task.id, &checks, tree)?)
 }
 
 pub fn assess(workspace: &Workspace, task: &Task, tree: &Snapshot) -> Result<Assessment> {
@@ -95,29 +95,28 @@ pub fn changed_files(workspace: &Workspace, baseline: Option<&TaskStarted>) -> R
 }
 
 pub fn show(workspace: &Workspace, query: Option<&str>) -> Result<TaskView> {
-    let board = Board::read(workspace)?;
-    let file = board.find(query)?;
-    let view = of(workspace, &board, file, &Snapshot::take(&workspace.host, &workspace.root)?)?;
+    cost::catch_up(workspace)?;
+    let file = find(workspace, query)?;
+    let view = of(workspace, &file, || Snapshot::take(&workspace.host, &workspace.root))?;
     if view.record.is_some() {
         return Ok(view);
     }
-    Ok(TaskView { tokens: cost::tokens(workspace, &board.focus, &file.task.id)?, ..view })
+    Ok(TaskView { tokens: cost::tokens(workspace, &file.task.id)?, ..view })
 }
 
 /// Tokens are filled in only from a record: measuring them means importing the agents' logs.
 pub fn of(
     workspace: &Workspace,
-    board: &Board,
     file: &TaskFile,
-    tree: &Snapshot,
+    tree: impl FnOnce() -> Result<Snapshot>,
 ) -> Result<TaskView> {
     let (task, front) = (&file.task, file.task.front.clone());
-    let record = board.closings.record(task).cloned();
-    let mut row = board.row(task);
+    let record = TaskClosed::of(workspace.facts(), task)?;
+    let mut row = row(workspace, task)?;
     let (checks, obstacles) = match record.as_ref().and_then(|record| record.tree.as_ref()) {
         Some(closed_on) => (statuses(workspace, task, closed_on)?, Vec::new()),
         None => {
-            let Assessment { checks, verdict, amended } = assess(workspace, task, tree)?;
+            let Assessment { checks, verdict, amended } = assess(workspace, task, &tree()?)?;
             row.amended = amended;
             (checks, verdict.err().filter(|_| row.state != State::Dropped).unwrap_or_default())
         }
@@ -146,8 +145,8 @@ pub fn of(
     })
 }
 
-pub fn next_command(row: &TaskRow, checks: &[CheckStatus], obstacles: &[Obstacle]) -> String {
-    let id = &row.id;
+fn next_command(row: &TaskRow, checks: &[CheckStatus], obstacles: &[Obstacle]) -> String {
+    let id = quoted(&row.id);
     match (row.state, row.outcome) {
         (State::Done, Some(Outcome::Claimed)) => format!("task check {id}"),
         (State::Done | State::Dropped, _) => "task list --ready".into(),
@@ -165,7 +164,7 @@ pub fn next_command(row: &TaskRow, checks: &[CheckStatus], obstacles: &[Obstacle
 pub fn way_past(row: &TaskRow, checks: &[CheckStatus], obstacle: Option<&Obstacle>) -> String {
     let (id, flag) = match row.state {
         State::Active => Default::default(),
-        _ => (format!(" {}", row.id), format!(" --task {}", row.id)),
+        _ => (format!(" {}", quoted(&row.id)), format!(" --task {}", quoted(&row.id))),
     };
     let unmet = || checks.iter().filter(|check| check.is_unmet());
     match obstacle {
@@ -174,7 +173,7 @@ pub fn way_past(row: &TaskRow, checks: &[CheckStatus], obstacle: Option<&Obstacl
         Some(Obstacle::ChecksUnmet { checks: names })
             if unmet().all(|it| it.kind == CheckKind::Manual) =>
         {
-            let name = shlex::try_quote(&names[0]).unwrap_or_default();
+            let name = quoted(&names[0]);
             format!("task check{id} --attest {name} --observed TEXT")
         }
         Some(Obstacle::ChecksUnmet { .. }) if unmet().any(|it| it.result == Standing::Fail) => {

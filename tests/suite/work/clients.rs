@@ -171,7 +171,10 @@ fn a_task_closes_from_inside_codexs_sandbox() {
     let output = &last(&model).tool_results()[0];
     assert!(output.contains("[verified]") && output.contains(".json"), "{output}");
     assert_eq!(home.ok("task list")["tasks"][0]["outcome"], "verified");
-    assert_eq!(home.count("task.closed"), 1);
+
+    let id = super::text(&home.ok("task list")["tasks"][0]["id"]);
+    assert!(home.ok(&format!("task show {id}"))["tokens"]["requests"].as_u64() >= Some(1));
+    assert_eq!(home.count("task.closed"), 2);
 }
 
 #[test]

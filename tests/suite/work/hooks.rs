@@ -1,4 +1,8 @@
+use std::time::Duration;
+
 use serde_json::{Value, json};
+use token_harness::work::Workspace;
+use token_harness::work::tasks::close;
 
 use super::{each, repository, text};
 use crate::support::{Home, fixture};
@@ -206,4 +210,31 @@ fn a_hook_spools_past_a_busy_ledger_and_an_edit_breaks_the_seal() {
     let last = spool.map(|entry| entry.path()).max().unwrap();
     home.edit(last.to_str().unwrap(), "two", "forged");
     assert_eq!(each(&home.ok("session list")["sessions"], "id"), ["one"]);
+}
+
+#[test]
+fn a_task_that_closed_out_of_the_ledgers_reach_is_measured_by_the_next_hook() {
+    let home = Home::new().var("TOKEN_HARNESS_NOW", "2027-01-02T12:00:00Z");
+    let id = home.add("Fix --check a=true --start");
+    let usage = json!({ "input_tokens": 70, "output_tokens": 7 });
+    let row = json!({
+        "type": "assistant", "cwd": home.path("project"), "sessionId": "one", "requestId": "req_1",
+        "timestamp": "2027-01-02T12:30:00Z",
+        "message": { "id": "msg_1", "model": "claude-sonnet-4-6", "usage": usage },
+    });
+    home.write(".claude/projects/shop/one.jsonl", format!("{row}\n"));
+
+    let home = home.var("TOKEN_HARNESS_NOW", "2027-01-02T13:00:00Z");
+    let close = || {
+        let workspace = Workspace::open_within(&home.host(), Some(Duration::ZERO))?;
+        close::done(&workspace, None, None, false)
+    };
+    assert_eq!(home.ledger().write(close).unwrap().record.unwrap().tokens, None);
+    for _ in 0..2 {
+        home.hook("Stop", json!({}));
+    }
+    assert_eq!(home.count("task.closed"), 2);
+    let shown = home.ok(&format!("task show {id}"));
+    assert_eq!((&shown["outcome"], &shown["tokens"]["input"]), (&json!("verified"), &json!(70)));
+    assert_eq!(home.ok("savings")["tasks"]["rows"][0]["tokensPerVerifiedTask"], 77);
 }

@@ -6,8 +6,10 @@ use serde_json::Value;
 
 use crate::support::Home;
 
+mod backlog;
 mod browser;
 mod clients;
+mod coverage;
 mod delegate;
 mod files;
 mod guard;
@@ -16,6 +18,7 @@ mod import;
 mod playbooks;
 mod project;
 mod reading;
+mod spellings;
 mod tasks;
 
 impl Home {

@@ -21,7 +21,8 @@ fn done_reruns_what_is_missing_or_stale_and_refuses_a_failure() {
     home.write("project/app.txt", "good again\n");
     assert_eq!(home.ok("task done")["outcome"], "verified");
 
-    let record = close::record(&Workspace::open(&home.host()).unwrap(), &id[2..5]).unwrap();
+    let record =
+        close::record(&Workspace::open(&home.host()).unwrap(), &id[2..5]).unwrap().unwrap();
     assert_eq!((runs(&home), record.attempts, record.failed_attempts), (4, 4, 1));
     assert!(record.is_proof() && record.tokens.is_none());
     assert_eq!(home.ok("log verify")["firstBadSeq"], json!(null));

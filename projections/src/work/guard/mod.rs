@@ -39,14 +39,18 @@ pub enum Rule {
 }
 
 /// What a rule does when it is broken.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Serialize, strum::IntoStaticStr, strum::VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Level {
     #[default]
     Deny,
     Ask,
     Off,
 }
+
+crate::any_case!(Level);
 
 /// The `[guard]` table of a project's settings.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

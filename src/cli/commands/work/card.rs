@@ -1,7 +1,8 @@
 //! Tasks and evidence as text.
 
 use projections::work::check::{Cause, CheckKind, CheckStatus, Evidence, Standing};
-use projections::work::closing::{Obstacle, Outcome, TaskCosts, TaskTokens};
+use projections::work::closing::{Obstacle, Outcome, TaskTokens};
+use projections::work::costs::TaskCosts;
 use projections::work::task::{State, Step};
 
 use crate::cli::screen::{Column, Screen, Tone};
@@ -11,7 +12,8 @@ use crate::work::notes::NoteView;
 use crate::work::overview::ActiveTask;
 use crate::work::tasks::TaskRow;
 use crate::work::tasks::view::TaskView;
-use crate::work::text::{one_line, some_of, t};
+use crate::work::text::{some_of, t};
+use crate::work::words::one_line;
 
 /// A done task goes by its outcome.
 fn standing(row: &TaskRow) -> (Tone, String) {
@@ -24,6 +26,18 @@ fn standing(row: &TaskRow) -> (Tone, String) {
         (State::Blocked, _) => (Tone::Warn, row.state.to_string()),
         (State::Dropped, _) => (Tone::Quiet, row.state.to_string()),
         _ => (Tone::Plain, row.state.to_string()),
+    }
+}
+
+/// How many of a list's items are left out, so that it floods neither a terminal nor an agent.
+pub fn hidden(screen: &Screen, count: usize) -> usize {
+    const SHOWN: usize = 200;
+    if screen.verbose { 0 } else { count.saturating_sub(SHOWN) }
+}
+
+pub fn more(screen: &mut Screen, hidden: usize) {
+    if hidden > 0 {
+        screen.note(t!("list-more", more = number(hidden as u64)));
     }
 }
 

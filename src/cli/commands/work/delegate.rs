@@ -12,6 +12,7 @@ use crate::wording::format::number;
 use crate::work::Workspace;
 use crate::work::delegate::{self, Briefed, Overview};
 use crate::work::text::t;
+use crate::work::words::quoted;
 
 /// Show the steps that are queued for subagents, and what those used
 #[derive(clap::Args)]
@@ -159,7 +160,7 @@ impl Command for Finish {
 impl Render for Item {
     fn render(&self, screen: &mut Screen) {
         item(screen, self);
-        screen.next(format!("task show {}", self.job.task));
+        screen.next(format!("task show {}", quoted(&self.job.task)));
     }
 }
 

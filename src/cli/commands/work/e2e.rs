@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::project::Offered;
+use super::offer::Offered;
 use crate::cli::screen::{Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
@@ -14,6 +14,7 @@ use crate::work::Workspace;
 use crate::work::checks::Checked;
 use crate::work::e2e::{self, Skeleton};
 use crate::work::text::t;
+use crate::work::words::quoted;
 
 /// Plan Playwright as a dependency of this project
 #[derive(clap::Args)]
@@ -53,7 +54,7 @@ impl Render for Skeleton {
         });
         screen.line(t!("e2e-check", id = self.row.id));
         screen.verbatim(Tone::Quiet, format!("  $ {}", self.command));
-        screen.next(format!("e2e run {}", self.row.id));
+        screen.next(format!("e2e run {}", quoted(&self.row.id)));
     }
 }
 

@@ -6,6 +6,7 @@ pub mod delegate;
 pub mod e2e;
 pub mod hook;
 pub mod note;
+mod offer;
 pub mod playbook;
 pub mod project;
 pub mod reading;

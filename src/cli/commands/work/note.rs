@@ -6,7 +6,8 @@ use projections::work::note::NoteKind;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::project::Offered;
+use super::card;
+use super::offer::Offered;
 use crate::cli::args::one_of;
 use crate::cli::screen::{Column, Screen};
 use crate::cli::{Command, Output, Render};
@@ -14,9 +15,10 @@ use crate::error::{Exit, Result};
 use crate::host::Host;
 use crate::setup::Preview;
 use crate::work::notes::{self, Filter, NewNote, NoteList, NoteView, Removal};
-use crate::work::tasks::Board;
-use crate::work::text::{clip, one_line, t};
-use crate::work::{Workspace, memory};
+
+use crate::work::text::t;
+use crate::work::words::{clip, one_line, quoted};
+use crate::work::{Workspace, memory, tasks};
 
 /// `--brief` shows the newest notes, each cut short, so that it fits a handoff.
 const BRIEF_NOTES: usize = 12;
@@ -95,7 +97,7 @@ impl Render for NoteView {
             screen.fields(fields);
         }
         if self.candidate || self.unreviewed {
-            screen.next(format!("note keep {}", self.note.id));
+            screen.next(format!("note keep {}", quoted(&self.note.id)));
         }
     }
 }
@@ -119,9 +121,7 @@ struct Selection {
 
 impl Selection {
     fn filter(self, workspace: &Workspace, query: Option<String>) -> Result<Filter> {
-        let find = |id: String| {
-            Ok::<_, crate::error::Error>(Board::read(workspace)?.find(Some(&id))?.task.id.clone())
-        };
+        let find = |id: String| tasks::find(workspace, Some(&id)).map(|file| file.task.id);
         let task = self.task.map(find).transpose()?;
         Ok(Filter { query, kinds: self.kind, tag: self.tag, task, stale: self.stale })
     }
@@ -193,12 +193,14 @@ impl Render for Listed {
         } else {
             let row =
                 |it: &NoteView| vec![it.note.id.to_string(), kind(it), clip(&it.note.text, 300)];
+            let hidden = card::hidden(screen, notes.len());
+            card::more(screen, hidden);
             screen.table(
                 &[Column::Fixed(""), Column::Fixed(""), Column::Text("")],
-                notes.iter().map(row),
+                notes[hidden..].iter().map(row),
             );
         }
-        screen.next(format!("note show {}", newest.note.id));
+        screen.next(format!("note show {}", quoted(&newest.note.id)));
     }
 }
 

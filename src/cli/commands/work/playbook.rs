@@ -6,7 +6,7 @@ use projections::work::playbook::{Picked, Reason, Request};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::project::Offered;
+use super::offer::Offered;
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::Result;
@@ -17,6 +17,7 @@ use crate::work::Workspace;
 use crate::work::playbooks::review::{self, Advice, Card, Review};
 use crate::work::playbooks::{Library, Playbook, Status, change, page};
 use crate::work::text::{some_of, t};
+use crate::work::words::quoted;
 
 /// List the playbooks, built in and your own
 #[derive(clap::Args)]
@@ -86,7 +87,7 @@ impl Render for Playbook {
         screen.blank();
         text(screen, self);
         screen.next(if self.is_in_force() && !screen.host.demo {
-            format!("task add \"TITLE\" --playbook {}", self.name)
+            format!("task add \"TITLE\" --playbook {}", quoted(&self.name))
         } else {
             "playbook review".into()
         });
@@ -144,11 +145,9 @@ impl Render for Picked {
         if !self.risks.is_empty() {
             screen.toned(Tone::Warn, format!("{}: {}", t!("card-risk"), self.risks.join(", ")));
         }
-        screen.next(
-            self.playbooks
-                .first()
-                .map_or("task add \"TITLE\"".into(), |it| format!("playbook show {}", it.name)),
-        );
+        screen.next(self.playbooks.first().map_or("task add \"TITLE\"".into(), |it| {
+            format!("playbook show {}", quoted(&it.name))
+        }));
     }
 }
 

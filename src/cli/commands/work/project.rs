@@ -1,20 +1,19 @@
 //! `init`, `config` and `up`.
 
-use std::io::{IsTerminal, Write};
-
 use projections::ids::Harness;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::card;
+use super::offer::Offered;
 use crate::cli::args::one_of;
-use crate::cli::commands::{apply, plan};
+use crate::cli::commands::plan;
 use crate::cli::screen::{Column, Screen, Tone};
 use crate::cli::{Command, Output, Render};
 use crate::error::{Exit, Result};
 use crate::host::Host;
-use crate::setup::{self, Applied, Preview};
+use crate::setup::{self, Preview};
 use crate::work::config::{Scope, Switch, Track};
 use crate::work::init::stack::Stack;
 use crate::work::init::{self, Setup};
@@ -22,58 +21,6 @@ use crate::work::settings::{self, Settings};
 use crate::work::text::{Language, t};
 use crate::work::up::{self, Health, Up};
 use crate::work::{Workspace, root_of};
-
-/// A plan, and what became of it if the user was asked.
-#[derive(Serialize, JsonSchema)]
-pub struct Offered<P> {
-    #[serde(flatten)]
-    plan: P,
-    #[serde(skip)]
-    answer: Option<Option<Applied>>,
-}
-
-impl<P: Render + AsRef<Preview>> Offered<P> {
-    /// At a terminal, shows the plan and offers to apply it.
-    pub fn new(host: &Host, output: Output, plan: P) -> Result<Self> {
-        let is_attended =
-            std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && !output.json;
-        let Some(id) = plan.as_ref().id.as_ref().filter(|_| is_attended) else {
-            return Ok(Self { plan, answer: None });
-        };
-        let mut screen = Screen::new(host, output.verbose);
-        plan.render(&mut screen);
-        screen.print()?;
-        write!(std::io::stdout(), "\n{} [y/N] ", t!("offer-apply"))?;
-        std::io::stdout().flush()?;
-        let reply = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
-        let agreed = ["y", "yes"].contains(&reply.trim().to_lowercase().as_str());
-        let answer = Some(agreed.then(|| setup::apply(host, id, true)).transpose()?);
-        Ok(Self { plan, answer })
-    }
-}
-
-impl<P: Render> Render for Offered<P> {
-    fn render(&self, screen: &mut Screen) {
-        match &self.answer {
-            None => self.plan.render(screen),
-            Some(None) => screen.line(t!("offer-declined")),
-            Some(Some(applied)) => {
-                apply::outcome(screen, applied);
-                screen.next("up");
-            }
-        }
-    }
-
-    fn exit(&self) -> Exit {
-        self.answer.iter().flatten().next().map_or(self.plan.exit(), Applied::exit)
-    }
-}
-
-impl AsRef<Preview> for Preview {
-    fn as_ref(&self) -> &Preview {
-        self
-    }
-}
 
 impl AsRef<Preview> for Setup {
     fn as_ref(&self) -> &Preview {

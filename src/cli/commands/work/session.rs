@@ -14,7 +14,8 @@ use crate::wording::format::{compact, number, printable};
 use crate::work::Workspace;
 use crate::work::sessions::report::{self, Detail, SessionReport, TouchedFile};
 use crate::work::sessions::{self, SessionList, SessionRow, Turned};
-use crate::work::text::{clip, t};
+use crate::work::text::t;
+use crate::work::words::clip;
 
 /// How full the agent's context is, and what it has touched
 #[derive(clap::Args)]
@@ -138,9 +139,7 @@ impl Command for List {
     const READ_ONLY: bool = true;
 
     fn run(self, host: &Host, _: Output) -> Result<SessionList> {
-        let mut list = sessions::list(&Workspace::open(host)?)?;
-        list.sessions.truncate(self.limit);
-        Ok(list)
+        sessions::list(&Workspace::open(host)?, self.limit)
     }
 }
 

@@ -11,6 +11,7 @@ use crate::work::Workspace;
 use crate::work::tasks::steps::{self, Steps};
 use crate::work::tasks::view::way_past;
 use crate::work::text::{some_of, t};
+use crate::work::words::quoted;
 
 #[derive(clap::Args)]
 struct Which {
@@ -121,7 +122,7 @@ impl Render for Steps {
             screen.line(t!("step-proposed", number = it.number, files = some_of(&it.files)));
         }
         if self.awaits_ticks() {
-            return screen.next(format!("task step sync --task {} --yes", self.row.id));
+            return screen.next(format!("task step sync --task {} --yes", quoted(&self.row.id)));
         }
         let open = self.steps.iter().position(|step| !step.done);
         let open = open.map(|index| projections::work::closing::Obstacle::OpenSteps {

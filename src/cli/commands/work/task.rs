@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::card;
-use super::project::Offered;
+use super::offer::Offered;
 use crate::cli::args::one_of;
 use crate::cli::screen::{Screen, Tone};
 use crate::cli::{Command, Output, Render};
@@ -19,6 +19,7 @@ use crate::work::tasks::lifecycle::{self, StartOptions, Started};
 use crate::work::tasks::view::{self, TaskView};
 use crate::work::tasks::{self, Filter, TaskList, TaskRow, archive};
 use crate::work::text::t;
+use crate::work::words::quoted;
 
 /// List the project's tasks
 #[derive(clap::Args)]
@@ -51,16 +52,18 @@ impl Command for List {
 
 impl Render for TaskList {
     fn render(&self, screen: &mut Screen) {
-        card::rows(screen, &self.tasks);
+        let hidden = card::hidden(screen, self.tasks.len());
+        card::rows(screen, &self.tasks[..self.tasks.len() - hidden]);
+        card::more(screen, hidden);
         match self.tasks.first() {
             None => {
                 screen.line(t!("list-no-tasks"));
                 screen.next("task add \"TITLE\"");
             }
             Some(first) if first.is_ready() && !screen.host.demo => {
-                screen.next(format!("task start {}", first.id))
+                screen.next(format!("task start {}", quoted(&first.id)))
             }
-            Some(first) => screen.next(format!("task show {}", first.id)),
+            Some(first) => screen.next(format!("task show {}", quoted(&first.id))),
         }
     }
 }
@@ -144,7 +147,7 @@ impl Render for Started {
         if self.needs_approval {
             screen.blank();
             screen.toned(Tone::Warn, t!("start-needs-approval"));
-            screen.next(format!("task start {} --yes", self.task.row.id));
+            screen.next(format!("task start {} --yes", quoted(&self.task.row.id)));
         } else {
             screen.next(&self.task.next);
         }
@@ -165,7 +168,7 @@ impl Render for Changed {
         card::title(screen, row);
         screen.next(match row.state {
             State::Active => "task show".to_owned(),
-            State::Open if row.is_ready() => format!("task start {}", row.id),
+            State::Open if row.is_ready() => format!("task start {}", quoted(&row.id)),
             _ => "task list --ready".to_owned(),
         });
     }
@@ -274,7 +277,7 @@ impl Render for Checked {
             card::title(screen, &self.row);
         }
         if card::awaits_approval(&self.checks) {
-            return screen.next(format!("task check {} --yes", self.row.id));
+            return screen.next(format!("task check {} --yes", quoted(&self.row.id)));
         }
         screen.next(&self.next);
     }
@@ -324,7 +327,7 @@ impl Render for Done {
         screen.next(match self.record {
             Some(_) => "task list --ready".to_owned(),
             None if card::awaits_approval(&self.checks) => {
-                format!("task done {} --yes", self.row.id)
+                format!("task done {} --yes", quoted(&self.row.id))
             }
             None => view::way_past(&self.row, &self.checks, self.obstacles.first()),
         });
