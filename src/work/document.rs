@@ -10,6 +10,7 @@ use toml::de::{DeTable, DeValue, Deserializer};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
 use super::text::{refuse, t};
+use super::words::unix_lines;
 use crate::error::Error;
 
 const FENCE: &str = "+++";
@@ -97,6 +98,7 @@ pub struct Document {
 
 impl Document {
     pub fn parse<T: DeserializeOwned>(text: &str) -> Result<(Self, T), Flaw> {
+        let (crlf, text) = (text.contains("\r\n"), &unix_lines(text));
         refuse_conflicts(text, 1)?;
         let mut lines = text.lines().enumerate().skip_while(|(_, line)| line.trim().is_empty());
         let unfenced = |line| Flaw { line, cause: t!("flaw-fence") };
@@ -109,7 +111,7 @@ impl Document {
             |lines: &[&str]| lines.iter().flat_map(|line| [line, "\n"]).collect::<String>();
         let (front, body) = (joined(&lines[..end]), joined(&lines[end + 1..]));
         let value = parse_toml(&front, start + 2)?;
-        Ok((Self { front, body, crlf: text.contains("\r\n") }, value))
+        Ok((Self { front, body, crlf }, value))
     }
 
     /// Changes the front matter from one value to another. `old` is `None` for a new file.

@@ -4,6 +4,10 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+pub fn unix_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// The words of a text that could tell it from another, in lower case and without a plural `s`.
 pub fn keywords(text: &str) -> std::collections::BTreeSet<String> {
     const COMMON: [&str; 10] =

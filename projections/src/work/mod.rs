@@ -162,9 +162,19 @@ fn any_time<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Timestam
     }
     let Some(value) = Option::<toml::Value>::deserialize(from)? else { return Ok(None) };
     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let expected = || serde::de::Error::custom("expected a time such as 2027-01-31T12:00:00Z");
+    parse_time(&text).map(Some).ok_or_else(expected)
+}
+
+/// A time as people and other tools spell it. Without a zone it is UTC.
+pub fn parse_time(text: &str) -> Option<Timestamp> {
+    let text = text.trim().trim_end_matches(" UTC");
     match text.parse() {
-        Ok(Moment::Instant(at)) => Ok(Some(at)),
-        Ok(Moment::Date(day)) => Ok(Some(start_of(day, chrono_tz::UTC))),
-        _ => Err(serde::de::Error::custom("expected a time such as 2027-01-31T12:00:00Z")),
+        Ok(Moment::Instant(at)) => return Some(at),
+        Ok(Moment::Date(day)) => return Some(start_of(day, chrono_tz::UTC)),
+        _ => {}
     }
+    let formats = ["%FT%T%.f", "%F %T%.f", "%FT%R", "%F %R", "%F-%H%M"];
+    let naive = |format| chrono::NaiveDateTime::parse_from_str(text, format).ok();
+    text.parse().ok().or_else(|| Some(formats.into_iter().find_map(naive)?.and_utc()))
 }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use projections::work::delegation::{DelegationChanged, DelegationId, Job, Rule};
 use projections::work::imported::Carried;
 use projections::work::note::{About, NoteKind};
+use projections::work::parse_time;
 use projections::work::session::{Ending, Mark, SessionMarked};
 use projections::work::task::{DEFAULT_PRIORITY, Front, State, Step};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Import, Kind, filled, items, time};
+use super::{Import, Kind, filled, items};
 use crate::work::secrets::masked;
 use crate::work::tasks::TaskFile;
 use crate::work::words::{one_line, paths_in};
@@ -125,7 +126,7 @@ fn features(import: &mut Import<'_>) {
             state,
             // 0 is their default, and means that none was given.
             priority: if rest.priority == 0 { DEFAULT_PRIORITY } else { rest.priority },
-            created: time(&rest.created_at),
+            created: parse_time(&rest.created_at),
             phase: rest.phase.or(whole["current_phase"].as_str().and_then(filled)),
             aliases: vec![id.clone()],
             reason: rest.blocked_reason.filter(|_| state == State::Blocked),
@@ -150,7 +151,7 @@ fn discoveries(import: &mut Import<'_>) {
             context: filled(&found.context),
             details: filled(&found.details),
             impact: filled(&found.impact),
-            ..About::new(NoteKind::Finding, time(&found.timestamp))
+            ..About::new(NoteKind::Finding, parse_time(&found.timestamp))
         };
         import.note(
             Kind::Findings,
@@ -163,7 +164,7 @@ fn discoveries(import: &mut Import<'_>) {
 
 /// One period's notes. With a name, it is a past session.
 fn progress(import: &mut Import<'_>, session: Option<&str>, text: &str) {
-    let at = text.lines().find_map(|line| time(line.split_once("Last Session:")?.1));
+    let at = text.lines().find_map(|line| parse_time(line.split_once("Last Session:")?.1));
     if let Some(id) = session.filter(|id| import.admit(Kind::Sessions, id)) {
         for mark in [Mark::Opened { harness: None, transcript: None }, Mark::Ended(Ending::Closed)]
         {
@@ -223,9 +224,9 @@ fn delegations(import: &mut Import<'_>) {
             let (failed, summary) = (found.status == "failed", masked(&found.summary));
             changes.push(DelegationChanged::Ended { id, failed, summary, tokens: None });
         }
-        changes
-            .into_iter()
-            .for_each(|change| import.carry(time(&found.started_at), Carried::Delegation(change)));
+        changes.into_iter().for_each(|change| {
+            import.carry(parse_time(&found.started_at), Carried::Delegation(change))
+        });
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use projections::ids::Timestamp;
-use projections::period::{Moment, start_of};
+
 use projections::setup::PlanId;
 use projections::work::focus::TaskFocused;
 use projections::work::imported::{self, Carried, ImportPlanned};
@@ -22,6 +22,7 @@ use super::records::{Folder, MAX_RECORD};
 use super::secrets::masked;
 use super::tasks::{self, TaskFile};
 use super::text::t;
+use super::words::{one_line, unix_lines};
 use super::{LOCAL, Workspace, ids, notes};
 use crate::error::Result;
 use crate::setup::{Draft, Effect};
@@ -88,20 +89,6 @@ pub struct Import<'a> {
     pub settings: BTreeMap<&'static str, toml_edit::Value>,
 }
 
-/// A time in any of the spellings that the tools use. Without a zone it is UTC.
-fn time(text: &str) -> Option<Timestamp> {
-    let text = text.trim().trim_end_matches(" UTC");
-    let naive = |format: &str| chrono::NaiveDateTime::parse_from_str(text, format).ok();
-    let formats = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d-%H%M"];
-    formats.into_iter().find_map(naive).map(|at| at.and_utc()).or_else(|| {
-        match text.parse().ok()? {
-            Moment::Instant(at) => Some(at),
-            Moment::Date(day) => Some(start_of(day, chrono_tz::UTC)),
-            _ => None,
-        }
-    })
-}
-
 fn filled(text: &str) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
@@ -109,7 +96,7 @@ fn filled(text: &str) -> Option<String> {
 /// Each list item of a Markdown text, without its bullet or box, with the heading above it.
 fn items(text: &str) -> Vec<(String, String)> {
     let (mut heading, mut items) = (String::new(), Vec::new());
-    for line in text.lines().map(str::trim) {
+    for line in text.lines().map(one_line) {
         let bare = line.trim_start_matches(|it: char| it.is_ascii_digit());
         if line.starts_with('#') {
             heading = line.trim_start_matches('#').trim().to_lowercase();
@@ -236,7 +223,7 @@ impl Import<'_> {
         let path = self.path(file).filter(|path| path.is_file())?;
         let bytes =
             files::read_at_most(&path, MAX_SOURCE).map_err(|error| self.omit(file, error)).ok()?;
-        Some(files::decode(&bytes).replace("\r\n", "\n"))
+        Some(unix_lines(&files::decode(&bytes)))
     }
 
     /// The stem, path and text of each Markdown file of a folder, by name.

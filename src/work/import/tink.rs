@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use projections::work::check::Check;
 use projections::work::imported::Carried;
 use projections::work::note::{About, NoteKind};
+use projections::work::parse_time;
 use projections::work::task::{self, Front, State, TaskId};
 use serde::Deserialize;
 
 use super::tink_library::{self, playbook_name};
-use super::{Import, Kind, filled, items, time};
+use super::{Import, Kind, filled, items};
 use crate::work::tasks::TaskFile;
 use crate::work::text::t;
 use crate::work::words::one_line;
@@ -130,7 +131,7 @@ fn add_run(
 ) {
     let (task, front) = (file.task.id.clone(), &mut file.task.front);
     front.playbook = filled(&playbooks.join(", "));
-    let (at, state) = (ended.and_then(time).or(front.created), front.state);
+    let (at, state) = (ended.and_then(parse_time).or(front.created), front.state);
     if import.task(source, &file, state == State::Open) {
         import.carry(
             at,
@@ -156,15 +157,15 @@ fn past_run(import: &mut Import<'_>, stem: &str, source: &str, text: &str) {
     let is_done = ["completed", "complete", "done", "success"].contains(&outcome.as_str());
     let named_at = || {
         stem.get(.."2027-01-31-1200".len())
-            .and_then(time)
-            .or(stem.get(.."2027-01-31".len()).and_then(time))
+            .and_then(parse_time)
+            .or(stem.get(.."2027-01-31".len()).and_then(parse_time))
     };
     let front = Front {
         state: if is_done { State::Done } else { State::Dropped },
         reason: (!is_done).then_some(outcome),
-        created: field(&["started_at"]).and_then(|it| time(&it)).or_else(named_at),
+        created: field(&["started_at"]).and_then(|it| parse_time(&it)).or_else(named_at),
         aliases: field(&["run_id"]).into_iter().collect(),
-        ..Front::new(title, Default::default())
+        ..Front::new(one_line(&title), Default::default())
     };
     let listed = field(&["selected_harnesses", "actually_loaded_harnesses"]).unwrap_or_default();
     let file = TaskFile::new(import.task_id(stem), front);
@@ -197,13 +198,13 @@ fn current_run(import: &mut Import<'_>) -> Option<TaskId> {
     };
     let id = import.task_id(&format!("current {title}"));
     let front = Front {
-        created: steps.iter().filter_map(|step| time(&step.started_at)).min(),
+        created: steps.iter().filter_map(|step| parse_time(&step.started_at)).min(),
         tags: filled(&contract.task_type).into_iter().collect(),
         done_when: contract.success_conditions,
         forbid: contract.forbidden,
         risk: contract.risk,
         checks: commands.into_iter().chain(manual_checks).map(check).collect(),
-        ..Front::new(title, Default::default())
+        ..Front::new(one_line(&title), Default::default())
     };
     let mut file = TaskFile::new(id.clone(), front);
     // `steps.json` has the steps, so a box in the plan is only a bullet.
@@ -244,7 +245,7 @@ fn history(import: &mut Import<'_>, current: Option<TaskId>) {
             .then_some(*at)
     });
     for entry in import.lines::<Entry>("maintenance/friction.jsonl") {
-        let at = time(&entry.timestamp);
+        let at = parse_time(&entry.timestamp);
         // Every run was once `current`, so only a later line is about this one.
         let is_current = entry.contract.contains("current/") && started.is_some() && at >= started;
         let task = filled(&entry.run)
@@ -266,7 +267,7 @@ fn history(import: &mut Import<'_>, current: Option<TaskId>) {
             let playbook = playbook_name(stem(file));
             if import.admit(Kind::History, &format!("{playbook} {}", one_line(&entry.timestamp))) {
                 import.carry(
-                    time(&entry.timestamp),
+                    parse_time(&entry.timestamp),
                     Carried::Approval { playbook, action: entry.kind.clone() },
                 );
             }

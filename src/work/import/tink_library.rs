@@ -1,10 +1,11 @@
 //! What Tink keeps for reuse: harnesses with their rules, and memory.
 
 use projections::work::note::{About, NoteKind};
+use projections::work::parse_time;
 use projections::work::playbook::Triggers;
 use serde::Deserialize;
 
-use super::{Import, Kind, filled, items, time};
+use super::{Import, Kind, filled, items};
 use crate::work::playbooks::{self, Front, MAX_LINES};
 use crate::work::records::Folder;
 use crate::work::text::t;
@@ -103,7 +104,7 @@ fn entry(import: &mut Import<'_>, kind: Kind, usual: NoteKind, entry: &str) {
     let stated = field("kind=")
         .and_then(|it| it.parse::<NoteKind>().ok())
         .filter(|it| it.family() == usual.family());
-    let created = head.strip_prefix('[').and_then(|rest| time(rest.split_once(']')?.0));
+    let created = head.strip_prefix('[').and_then(|rest| parse_time(rest.split_once(']')?.0));
     let scopes = field("applies_to=").unwrap_or_default();
     let tags = scopes
         .split(',')

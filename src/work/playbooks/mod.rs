@@ -14,7 +14,7 @@ use super::inherited;
 use super::records::{Damaged, Folder, MAX_RECORD};
 use super::secrets::refuse_secrets;
 use super::text::{refuse, some_of, t};
-use super::words::{paths_in, tokens_in};
+use super::words::{paths_in, tokens_in, unix_lines};
 use crate::error::Result;
 use crate::setup::Draft;
 use crate::sys::files;
@@ -205,7 +205,7 @@ pub(super) fn name_from(stem: &str) -> String {
 
 /// The name and text of a file that the user gave.
 fn read_file(path: &Path) -> Result<(String, String)> {
-    let text = files::decode(&files::read_at_most(path, MAX_RECORD as u64)?).replace("\r\n", "\n");
+    let text = unix_lines(&files::decode(&files::read_at_most(path, MAX_RECORD as u64)?));
     refuse_secrets([&text])?;
     Ok((name_from(&path.file_stem().unwrap_or_default().to_string_lossy()), text))
 }

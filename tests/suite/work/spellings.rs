@@ -21,6 +21,7 @@ fn a_task_reads_the_same_however_it_is_saved_or_typed() {
     assert_eq!(shown(&utf16), clean);
     for (from, to) in [
         ("\n", "\r\n"),
+        ("\n", "\r"),
         ("\n", " \t\n\n"),
         ("+++\ntitle", "\u{feff}\n+++\nTitle"),
         ("forbid", "FORBID"),
@@ -35,6 +36,17 @@ fn a_task_reads_the_same_however_it_is_saved_or_typed() {
     ] {
         assert_eq!(shown(CLEAN.replace(from, to).as_bytes()), clean, "{to:?}");
     }
+}
+
+#[test]
+fn a_time_may_be_spelled_in_any_way_that_is_not_ambiguous() {
+    use projections::work::parse_time;
+    for text in
+        ["2027-01-02 12:00", "2027-01-02T12:00:00", "2027-01-02T14:00:00+0200", "2027-01-02-1200"]
+    {
+        assert_eq!(parse_time(text), "2027-01-02T12:00:00Z".parse().ok(), "{text}");
+    }
+    assert_eq!(parse_time("02/01/2027"), None);
 }
 
 #[test]
