@@ -62,20 +62,29 @@ impl Books {
 
     /// Imports conversations' steps, and their usage with them.
     pub fn import_tools(&self, progress: &ProgressBar) -> Result<Imported> {
-        import::run(&self.ledger, &ToolImporter(UsageImporter(self.prices.fold())), progress)
+        import::run(&self.ledger, &ToolImporter::new(self.prices.fold()), progress)
     }
 
     /// Imports everything, so that it outlives the logs.
     pub fn sync(&self, progress: &ProgressBar) -> Result<FullSync> {
-        Ok(FullSync { records: self.import(progress)?, tools: self.import_tools(progress)? })
+        let importer = ToolImporter::new(self.prices.fold());
+        let tools = import::run(&self.ledger, &importer, progress)?;
+        let usage = Imported { new_records: importer.usage_records(), ..tools };
+        let reductions = self.import_reductions(progress)?;
+        Ok(FullSync { records: Synced { usage, reductions }, tools })
     }
 
-    /// Imports usage, then reductions, whose sources the usage's projects help to find.
+    /// Imports usage and reductions.
     pub fn import(&self, progress: &ProgressBar) -> Result<Synced> {
-        let usage = self.import_usage(progress)?;
-        let reductions =
-            import::run(&self.ledger, &ReductionImporter(ReductionFold(self.limits)), progress)?;
-        Ok(Synced { usage, reductions })
+        Ok(Synced {
+            usage: self.import_usage(progress)?,
+            reductions: self.import_reductions(progress)?,
+        })
+    }
+
+    /// It follows the usage, whose projects help to find its sources.
+    fn import_reductions(&self, progress: &ProgressBar) -> Result<Imported> {
+        import::run(&self.ledger, &ReductionImporter(ReductionFold(self.limits)), progress)
     }
 
     /// Runs `report` on the usage that is in the ledger now. It imports nothing.
@@ -94,7 +103,7 @@ impl Books {
         scope: &Scope,
         report: impl FnOnce(&View<'_>, &Usage<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.ledger.view(scope)?.read(&[&ReductionFold(self.limits)], || Ok(()))?;
+        self.ledger.view(scope)?.catch_up(&[&ReductionFold(self.limits)])?;
         self.with_usage(scope, report)
     }
 

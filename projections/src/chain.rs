@@ -1,21 +1,9 @@
 //! The hash chain. `docs/ledger.md` specifies these bytes; they never change.
 
-use chrono::SecondsFormat;
-use serde::Serializer;
-
 use crate::event::Header;
-use crate::ids::{Digest, Seq, Timestamp};
+use crate::ids::{Digest, Seq, time_text};
 
 const DOMAIN: &str = "token-harness/event/1";
-
-/// The one spelling of a header's time: UTC, milliseconds, `Z`.
-pub fn time_text(at: Timestamp) -> String {
-    at.to_rfc3339_opts(SecondsFormat::Millis, true)
-}
-
-pub(crate) fn serialize_time<S: Serializer>(at: &Timestamp, to: S) -> Result<S::Ok, S::Error> {
-    to.serialize_str(&time_text(*at))
-}
 
 /// What `header.hash` must be when the event follows `previous`.
 pub fn link(previous: Digest, header: &Header) -> Digest {

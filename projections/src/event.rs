@@ -50,7 +50,7 @@ pub struct Header {
     pub origin: Origin,
     pub seq: Seq,
     /// When it was appended, to the millisecond.
-    #[serde(serialize_with = "crate::chain::serialize_time")]
+    #[serde(serialize_with = "crate::ids::serialize_time")]
     pub at: Timestamp,
     pub kind: String,
     pub version: u32,
@@ -60,6 +60,15 @@ pub struct Header {
     pub body_hash: Digest,
     /// The hash of this header and of the chain before it.
     pub hash: Digest,
+}
+
+/// An event, in a bundle or a line of `log export`.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub header: Header,
+    /// The stored JSON text, as a string so that its bytes survive editors. Null if withheld.
+    pub body: Option<String>,
 }
 
 /// A decoded event and where it stands in the log.

@@ -3,12 +3,22 @@
 use std::fmt;
 use std::str::FromStr;
 
+use chrono::SecondsFormat;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 /// An instant. Stored in UTC; a time zone applies only when reporting.
 pub type Timestamp = chrono::DateTime<chrono::Utc>;
+
+/// The one spelling of a header's time: UTC, milliseconds, `Z`.
+pub fn time_text(at: Timestamp) -> String {
+    at.to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+pub(crate) fn serialize_time<S: Serializer>(at: &Timestamp, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(&time_text(*at))
+}
 
 /// An instant in a bulk record: milliseconds since the epoch, up to the year 9999.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,6 +27,7 @@ pub type Timestamp = chrono::DateTime<chrono::Utc>;
 pub struct Millis(u64);
 
 impl Millis {
+    pub const DAY: i64 = 86_400_000;
     const LAST: u64 = 253_402_300_799_999;
 
     pub fn get(self) -> i64 {
@@ -30,6 +41,11 @@ impl Millis {
     /// Its day in UTC.
     pub fn day(self) -> chrono::NaiveDate {
         self.timestamp().date_naive()
+    }
+
+    /// Its day in UTC, counted from the epoch.
+    pub fn day_number(self) -> u32 {
+        (self.get() / Self::DAY) as u32
     }
 
     /// Reads an RFC 3339 time.
@@ -212,9 +228,9 @@ impl fmt::Debug for Digest {
 }
 
 impl FromStr for Digest {
-    type Err = hex::FromHexError;
+    type Err = blake3::HexError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        hex::FromHex::from_hex(text).map(Self)
+        blake3::Hash::from_hex(text).map(|hash| Self(hash.into()))
     }
 }

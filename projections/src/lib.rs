@@ -31,6 +31,7 @@ pub mod skipped;
 pub mod stack;
 pub mod stats;
 pub mod store;
+mod tokens;
 pub mod upkeep;
 pub mod usage;
 mod words;

@@ -1,6 +1,5 @@
 //! List prices: a dated table, the user's overrides, and the cost of a request in integers.
 
-use std::collections::BTreeSet;
 use std::ops::AddAssign;
 use std::sync::LazyLock;
 
@@ -9,7 +8,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::usage::{Tier, Tokens, UsageFold};
+use crate::tokens::{Tier, Tokens};
 
 const WEB_SEARCH: Money = Money(10u128.pow(16));
 /// Keeps every product of a count, a rate and the multipliers inside 128 bits.
@@ -219,13 +218,6 @@ impl Prices {
         let indexes =
             self.by_name.get(model).or_else(|| self.by_name.get(&model.to_lowercase()))?;
         indexes.iter().map(|&index| &self.table.prices[index]).find(|rate| rate.from <= Some(day))
-    }
-
-    /// The usage projection that keeps this table's price classes apart.
-    pub fn fold(&self) -> UsageFold {
-        let thresholds: BTreeSet<_> =
-            self.table.prices.iter().filter_map(|rate| Some(rate.long_context?.above)).collect();
-        UsageFold { thresholds }
     }
 }
 

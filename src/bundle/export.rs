@@ -6,7 +6,7 @@ use std::path::Path;
 use chrono::TimeDelta;
 use chrono_tz::Tz;
 use projections::chain::Head;
-use projections::event::Event;
+use projections::event::{Entry, Event};
 use projections::evidence::{Inputs, RULES, Reports};
 use projections::ids::{Harness, Provider, SaltedId};
 use projections::log::{Fault, Log, Visit};
@@ -18,7 +18,7 @@ use projections::savings::ReductionFold;
 use projections::store::{Pages, Projection, Source};
 
 use super::schema::Schemas;
-use super::{Bundle, Entry, Events, FORMAT, Statement};
+use super::{Bundle, Events, FORMAT, Statement};
 use crate::books::Books;
 use crate::error::{Error, Result};
 use crate::host::Host;

@@ -1,6 +1,6 @@
 //! Signed evidence: reports with the events that they follow from. `docs/bundles.md` has the format.
 
-use projections::event::Header;
+use projections::event::{Entry, Header};
 use projections::evidence::{Inputs, Reports};
 use projections::ids::{Digest, Origin, Seq};
 use projections::log::{Fault, Log, Visit};
@@ -51,15 +51,6 @@ pub struct Statement {
     pub bodies: u64,
     pub inputs: Inputs,
     pub reports: Reports,
-}
-
-/// An event, in a bundle or a line of `log export`.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Entry {
-    #[serde(flatten)]
-    pub header: Header,
-    /// The stored JSON text, as a string so that its bytes survive editors. Null if withheld.
-    pub body: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]

@@ -6,13 +6,14 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use projections::chain::Head;
+use projections::event::Entry;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
+use super::Events;
 use super::schema::Schemas;
 use super::verify::Flaw;
-use super::{Entry, Events};
 use crate::error::{Error, Result};
 
 const MIB: u64 = 1 << 20;

@@ -26,7 +26,7 @@ pub fn all() -> Vec<Named> {
     )];
     all.push(named("app", SchemaGenerator::into_root_schema_for::<crate::web::Api>));
     all.push(named("bundle", SchemaGenerator::into_root_schema_for::<crate::bundle::Bundle>));
-    all.push(named("event", SchemaGenerator::into_root_schema_for::<crate::bundle::Entry>));
+    all.push(named("event", SchemaGenerator::into_root_schema_for::<projections::event::Entry>));
     all.extend(KINDS.iter().map(|kind| named(&format!("events/{}", kind.name), kind.schema)));
     all.extend(COMMANDS.iter().map(|it| named(&format!("reports/{}", it.name), it.schema)));
     all.sort_by(|a, b| a.name.cmp(&b.name));

@@ -39,9 +39,8 @@ impl<W: Copy + Ord + std::hash::Hash, E> Bins<W, E> {
         at: fn(&T) -> Millis,
         mut add: impl FnMut(&mut E, Vec<T>),
     ) {
-        const DAY: i64 = 86_400_000;
         while let Some(last) = rows.last().map(at) {
-            let same_day = |row: &&T| at(row).get() / DAY == last.get() / DAY;
+            let same_day = |row: &&T| at(row).day_number() == last.day_number();
             let count = rows.iter().rev().take_while(same_day).take(MOST_RECORDS).count();
             let stretch = if count == rows.len() {
                 std::mem::take(&mut rows)

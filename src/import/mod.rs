@@ -34,6 +34,8 @@ pub trait Importer: Sync {
     type Found: Default + Send;
     /// Names its cursors. A new name makes it read everything again.
     const NAME: &'static str;
+    /// An importer whose work it does too, and which can therefore pass over what it has read.
+    const COVERS: Option<&'static str> = None;
 
     fn sources(&self, ledger: &Ledger) -> Result<Vec<Source>>;
 
@@ -216,6 +218,10 @@ fn store<I: Importer>(
         for (source, id, Stop { position, finished, .. }) in stops {
             let stamp = if finished { source.stamp } else { 0 };
             ledger.save_cursor(I::NAME, &Cursor { id, stamp, position })?;
+            if let Some(other) = I::COVERS.filter(|_| finished) {
+                let id = cursor_id(other, source);
+                ledger.save_cursor(other, &Cursor { id, stamp, position: ledger.position(id)? })?;
+            }
         }
         namer.record()
     })

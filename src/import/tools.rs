@@ -3,9 +3,11 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use projections::ids::Harness;
 use projections::insights::{Entry, Step, ThreadInfo, ThreadSteps, ToolFold, ToolsImported};
+use projections::usage::UsageFold;
 
 use super::Importer;
 use super::bins::Bins;
@@ -16,15 +18,30 @@ use crate::error::Result;
 use crate::ledger::{Ledger, NameKind, Namer};
 use crate::sources::{Source, Stop};
 
-/// It stores the usage that it passes too, so that a first `insights` reads the logs once.
-pub struct ToolImporter(pub UsageImporter);
+/// It stores the usage that it passes too, so that the logs are read once.
+pub struct ToolImporter {
+    usage: UsageImporter,
+    usage_records: AtomicUsize,
+}
+
+impl ToolImporter {
+    pub fn new(fold: UsageFold) -> Self {
+        Self { usage: UsageImporter(fold), usage_records: AtomicUsize::new(0) }
+    }
+
+    /// How many records of usage were new.
+    pub fn usage_records(self) -> usize {
+        self.usage_records.into_inner()
+    }
+}
 
 impl Importer for ToolImporter {
     type Found = Option<(Harness, String, FoundSteps)>;
     const NAME: &'static str = "tools 1";
+    const COVERS: Option<&'static str> = Some(UsageImporter::NAME);
 
     fn sources(&self, ledger: &Ledger) -> Result<Vec<Source>> {
-        self.0.sources(ledger)
+        self.usage.sources(ledger)
     }
 
     fn read(&self, source: &Source, position: &[u8], found: &mut Self::Found) -> io::Result<Stop> {
@@ -71,7 +88,7 @@ impl Importer for ToolImporter {
             };
             bins.spread(harness, steps, |entry| entry.0, add);
         }
-        self.0.store(ledger, namer, usage)?;
+        self.usage_records.fetch_add(self.usage.store(ledger, namer, usage)?, Ordering::Relaxed);
         ledger.absorb(&ToolFold, bins.into_events())
     }
 }

@@ -1,8 +1,8 @@
 //! Events as people and scripts browse them.
 
 use projections::catalog::{KINDS, Kind};
-use projections::chain::time_text;
-use projections::event::{Header, Privacy};
+use projections::event::{Entry, Header, Privacy};
+use projections::ids::time_text;
 use projections::ids::{Digest, Origin, Seq};
 use projections::period::Period;
 use schemars::JsonSchema;
@@ -51,15 +51,6 @@ pub struct Shown {
     /// Null where another machine withheld it.
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
     pub body: Option<Box<RawValue>>,
-}
-
-/// One line of `log export`: a bundle's entry, borrowed.
-#[derive(Debug, Serialize)]
-pub struct Exported<'a> {
-    #[serde(flatten)]
-    pub header: &'a Header,
-    /// The stored JSON text, as a string, so that its hash can be checked. Null if withheld.
-    pub body: Option<&'a str>,
 }
 
 fn listed(header: Header, body: Option<&str>) -> Listed {
@@ -136,7 +127,7 @@ impl Ledger {
 
     /// Visits every event in order of arrival, damaged ones too, and returns how many were damaged.
     /// One whose header is unreadable can only be counted.
-    pub fn export(&self, mut visit: impl FnMut(Exported<'_>) -> Result<()>) -> Result<u64> {
+    pub fn export(&self, mut visit: impl FnMut(Entry) -> Result<()>) -> Result<u64> {
         let mut select =
             self.db.prepare(&format!("SELECT {}, body FROM events ORDER BY id", rows::HEADER))?;
         let (mut found, mut damaged) = (select.query([])?, 0);
@@ -145,8 +136,11 @@ impl Ledger {
             let is_sound =
                 |header: &Header| body.is_none_or(|body| Digest::of(body) == header.body_hash);
             damaged += u64::from(!header.as_ref().is_some_and(is_sound));
-            if let Some(header) = &header {
-                visit(Exported { header, body: body.map(String::from_utf8_lossy).as_deref() })?;
+            if let Some(header) = header {
+                visit(Entry {
+                    header,
+                    body: body.map(|body| String::from_utf8_lossy(body).into()),
+                })?;
             }
         }
         Ok(damaged)

@@ -1,7 +1,8 @@
 //! Events as rows of the `events` table.
 
-use projections::chain::time_text;
+use chrono::{DateTime, NaiveDate};
 use projections::event::Header;
+use projections::ids::time_text;
 use projections::ids::{Digest, Origin};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row};
@@ -15,24 +16,27 @@ const BODY: usize = 9;
 
 /// Accepts only the spelling that [`insert`] writes, so that any changed byte shows.
 pub(super) fn header(row: &Row<'_>) -> Option<Header> {
-    fn exact<T: std::str::FromStr>(text: &str, spell: impl Fn(&T) -> String) -> Option<T> {
-        text.parse().ok().filter(|value| spell(value) == text)
-    }
+    let time = |text: &str| {
+        let at = DateTime::parse_from_rfc3339(text).ok()?.to_utc();
+        matches!(text.as_bytes().get(10..), Some([b'T', .., b'.', _, _, _, b'Z'])).then_some(at)
+    };
+    let digest =
+        |text: &str| text.parse().ok().filter(|_| !text.bytes().any(|it| it.is_ascii_uppercase()));
     let text = |column| row.get_ref(column).ok()?.as_str().ok();
     let optional = |column| row.get_ref(column).ok()?.as_str_or_null().ok();
     Some(Header {
         origin: Origin::new(text(0)?),
         seq: row.get(1).ok()?,
-        at: exact(text(2)?, |at| time_text(*at))?,
+        at: time(text(2)?)?,
         kind: text(3)?.to_owned(),
         version: row.get(4).ok()?,
         subject: optional(5)?.map(str::to_owned),
         day: match optional(6)? {
-            Some(day) => Some(exact(day, chrono::NaiveDate::to_string)?),
+            Some(day) => Some(day.parse().ok().filter(|it: &NaiveDate| it.to_string() == day)?),
             None => None,
         },
-        body_hash: exact(text(7)?, Digest::to_string)?,
-        hash: exact(text(8)?, Digest::to_string)?,
+        body_hash: digest(text(7)?)?,
+        hash: digest(text(8)?)?,
     })
 }
 

@@ -92,23 +92,31 @@ impl View<'_> {
         &self.origins
     }
 
-    /// Brings the projections' caches up to date, then runs `report` on one state of the ledger.
+    /// Brings the projections' caches up to date. A view of the past has none.
+    pub fn catch_up(&self, projections: &[&dyn Projection]) -> Result<()> {
+        let mut cached = projections.iter().filter(|_| self.up_to.is_none());
+        cached.try_for_each(|projection| self.refresh(*projection).map(drop))
+    }
+
+    /// Catches up, then runs `report` on one state of the ledger.
     pub fn read<T>(
         &self,
         projections: &[&dyn Projection],
         report: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        if self.up_to.is_none() {
-            projections.iter().try_for_each(|projection| self.refresh(*projection).map(drop))?;
-        }
+        self.catch_up(projections)?;
         self.ledger.snapshot(report)
     }
 }
 
 impl Log for View<'_> {
     fn scan(&self, kind: &str, subject: Option<&str>, visit: Visit<'_>) -> Result<(), Fault> {
-        let clause = "kind = ?1 AND id > ?2 AND id <= ?3 AND (?4 IS NULL OR subject = ?4)
-                      AND +origin IN (SELECT value FROM json_each(?5)) ORDER BY id";
+        // Only a plain comparison lets SQLite use the index of subjects.
+        let about = if subject.is_some() { "subject = ?4" } else { "?4 IS NULL" };
+        let clause = &format!(
+            "kind = ?1 AND id > ?2 AND id <= ?3 AND {about}
+             AND +origin IN (SELECT value FROM json_each(?5)) ORDER BY id"
+        );
         let origins = serde_json::to_string(&self.origins).map_err(Error::from)?;
         let parameters =
             rusqlite::params![kind, self.after, self.up_to.unwrap_or(i64::MAX), subject, origins];

@@ -4,8 +4,8 @@
 //! the difference between two states of the ledger: rows that changed, and zeroed rows for those
 //! that no longer count.
 
-use projections::chain::time_text;
 use projections::event::Header;
+use projections::ids::time_text;
 use projections::ids::{Harness, Origin, Provider, Seq};
 use projections::names::Names;
 use projections::savings::{self, Exclusion, Unit};

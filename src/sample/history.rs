@@ -9,7 +9,7 @@ use std::path::Path;
 
 use chrono::{NaiveDate, TimeDelta};
 use fastrand::Rng;
-use projections::chain::time_text;
+use projections::ids::time_text;
 use projections::ids::{Harness, Timestamp};
 use projections::usage::{Tally, Tokens};
 

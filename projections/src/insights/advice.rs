@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::tally::{Account, Tally};
+use super::totals::Totals;
 use super::{Cost, Extension, Insights, Load, MissCause, ToolKind};
 use crate::savings::Class;
 
@@ -61,24 +61,15 @@ pub struct Advice {
     pub percent: f64,
 }
 
-pub(super) fn ceilings(tally: &Tally, whole: Load) -> Vec<Ceiling> {
+pub(super) fn ceilings(totals: &Totals, whole: Load) -> Vec<Ceiling> {
     let ceiling = |reach: &'static Reach| {
-        let mut load: Load = tally
-            .tools()
-            .iter()
-            .filter(|it| reach.reach.contains(&it.0.kind))
-            .map(|it| it.1.load)
-            .sum();
-        load += if reach.conversation {
-            tally.calls(Account::CONVERSATION).load
-        } else {
-            Load::default()
-        };
-        load += if reach.mcp_listings {
-            tally.listings_of(Extension::McpServer)
-        } else {
-            Load::default()
-        };
+        let mut load = totals.results_of(|tool| reach.reach.contains(&tool.kind));
+        if reach.conversation {
+            load += totals.conversation;
+        }
+        if reach.mcp_listings {
+            load += totals.listings_of(Extension::McpServer);
+        }
         Ceiling {
             subject: &reach.subject,
             title: &reach.title,

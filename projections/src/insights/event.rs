@@ -48,7 +48,7 @@ impl Event for ToolsImported {
 }
 
 /// One context window's conversation: a session's main thread, or a subagent's.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct ThreadInfo {
     /// Names the log.
     pub log: SaltedId,
@@ -72,11 +72,18 @@ pub struct ThreadSteps {
     pub steps: Vec<Entry>,
 }
 
+impl ThreadSteps {
+    pub fn new(info: ThreadInfo) -> Self {
+        let (models, tools, files) = Default::default();
+        Self { info, models, tools, files, steps: Vec::new() }
+    }
+}
+
 /// `[time, position in the log, id, step]`. A copy in a fork has the same id.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Entry(pub Millis, pub u32, pub u64, pub Step);
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Step {
     /// `[model, [input, cacheRead, cacheWrite5m, cacheWrite1h, output]]`

@@ -1,8 +1,9 @@
 //! Keeps each thread's steps in order, each once.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, Step, ThreadInfo, ThreadSteps, ToolsImported};
@@ -21,6 +22,25 @@ pub(super) struct Span {
     pub harness: Harness,
     pub info: ThreadInfo,
     pub steps: usize,
+    /// A digest of its steps on each day that has any.
+    pub days: Vec<(u32, u64)>,
+}
+
+impl Span {
+    fn of(harness: Harness, thread: &ThreadSteps) -> Option<Self> {
+        let ThreadSteps { info, steps, .. } = thread;
+        let days = steps.chunk_by(|a, b| a.0.day_number() == b.0.day_number());
+        Some(Self {
+            first: steps.first()?.0,
+            last: steps.last()?.0,
+            harness,
+            info: info.clone(),
+            steps: steps.len(),
+            days: days
+                .map(|day| (day[0].0.day_number(), FxBuildHasher.hash_one((info, day))))
+                .collect(),
+        })
+    }
 }
 
 /// The projection of conversations' steps.
@@ -32,7 +52,7 @@ impl BulkFold for ToolFold {
     const NAME: &'static str = "tools";
 
     fn rules(&self) -> String {
-        "1".to_owned()
+        "2".to_owned()
     }
 
     fn apply(&self, pages: &mut dyn Pages, batch: &mut Batch<ToolsImported>) -> Result<(), Fault> {
@@ -45,19 +65,15 @@ impl BulkFold for ToolFold {
         }
         let mut spans = BTreeMap::new();
         for (id, (harness, pieces)) in arrivals {
-            let mut thread = THREADS
-                .get(pages, id)?
-                .unwrap_or_else(|| ThreadSteps { steps: Vec::new(), ..pieces[0].clone() });
+            let mut thread =
+                THREADS.get(pages, id)?.unwrap_or_else(|| ThreadSteps::new(pieces[0].info.clone()));
             let mut places = thread.steps.iter().map(|entry| entry.2).zip(0..).collect();
             let changes: usize =
                 pieces.into_iter().map(|piece| merge(&mut thread, &mut places, piece)).sum();
             thread.steps.sort_by_key(|entry| (entry.0, entry.1));
-            if let Some((first, last)) =
-                thread.steps.first().zip(thread.steps.last()).filter(|_| changes > 0)
-            {
-                let (info, steps) = (thread.info.clone(), thread.steps.len());
-                spans.insert(id, Span { first: first.0, last: last.0, harness, info, steps });
-                THREADS.set(pages, id, thread)?;
+            if let Some(span) = Span::of(harness, &thread).filter(|_| changes > 0) {
+                spans.insert(id, span);
+                THREADS.set(pages, id, &thread)?;
             }
         }
         batch

@@ -5,9 +5,9 @@
 //! the requests.
 
 use chrono::TimeDelta;
-use rustc_hash::FxHashSet;
 
-use super::tally::{Account, Load, Tally};
+use super::tally::{Account, Tally};
+use super::totals::Load;
 use super::{BYTES_PER_TOKEN, Entry, MissCause, Model, Point, Step, ThreadSteps};
 use crate::ids::{Harness, Millis};
 use crate::prices::Prices;
@@ -39,7 +39,7 @@ type Rates = Option<[f64; 5]>;
 /// The rates last looked up, and the requests that they are good for.
 struct Tariff {
     model: u32,
-    day: i64,
+    day: u32,
     prompts: std::ops::RangeInclusive<u64>,
     rates: Rates,
 }
@@ -80,10 +80,10 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// Steps outside `period`, and those in `seen`, fill the context but are not counted.
-    pub fn run(mut self, period: &std::ops::Range<i64>, seen: &mut FxHashSet<u64>) {
+    /// A step that `counts` refuses, by its time and id, fills the context but is not counted.
+    pub fn run(mut self, mut counts: impl FnMut(Millis, u64) -> bool) {
         for Entry(at, _, id, step) in &self.thread.steps {
-            let counts = seen.insert(*id) && period.contains(&at.get());
+            let counts = counts(*at, *id);
             match step {
                 Step::Request(model, tokens) => self.request(*at, *model, *tokens, counts),
                 Step::Result(tool, bytes) => self.result(*at, *tool, *bytes, None, counts),
@@ -161,7 +161,7 @@ impl<'a> Replay<'a> {
             }
             let whole = Load { usd: fresh_usd + read_usd + usd(4), tokens: tokens.total() as f64 };
             self.tally.request(self.thread, whole, Load { usd: usd(4), tokens: output as f64 });
-            if let Some(timeline) = &mut self.tally.timeline {
+            if let Some(timeline) = self.tally.timeline() {
                 timeline.push(Point {
                     at: at.timestamp(),
                     subagent: self.thread.info.subagent.clone(),
@@ -259,7 +259,7 @@ impl<'a> Replay<'a> {
     }
 
     fn rates(&mut self, model: u32, at: Millis, prompt: u64) -> Rates {
-        let day = at.get() / 86_400_000;
+        let day = at.day_number();
         let applies =
             |it: &Tariff| (it.model, it.day) == (model, day) && it.prompts.contains(&prompt);
         if let Some(tariff) = self.rates.as_ref().filter(|it| applies(it)) {

@@ -1,7 +1,7 @@
 //! The `insights` report.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Advice, Ceiling, Extension, Load};
 use crate::ids::{Harness, SessionId, Timestamp};
@@ -108,7 +108,7 @@ pub struct Waste<T> {
     pub worst: Vec<T>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 pub enum MissCause {
     #[strum(to_string = "idle past the cache's lifetime")]

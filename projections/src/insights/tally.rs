@@ -1,51 +1,14 @@
 //! The accounts that replayed threads book their costs to.
 
+use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::{AddAssign, Mul, Sub};
 
 use rustc_hash::FxHashMap;
 
+use super::totals::{Calls, ExtensionId, Load, Moment, ShellCalls, Totals};
 use super::{Extension, MissCause, Point, ThreadSteps, Tool, ToolKind};
 use crate::ids::{Harness, Millis, SessionId};
 use crate::savings::Timeline;
-
-/// Tokens, counted once for each request that carried them, and their list price.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Load {
-    pub usd: f64,
-    pub tokens: f64,
-}
-
-impl AddAssign for Load {
-    fn add_assign(&mut self, other: Self) {
-        *self = Self { usd: self.usd + other.usd, tokens: self.tokens + other.tokens };
-    }
-}
-
-impl Sub for Load {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self { usd: self.usd - other.usd, tokens: self.tokens - other.tokens }
-    }
-}
-
-impl Mul<f64> for Load {
-    type Output = Self;
-
-    fn mul(self, factor: f64) -> Self {
-        Self { usd: self.usd * factor, tokens: self.tokens * factor }
-    }
-}
-
-impl std::iter::Sum for Load {
-    fn sum<I: Iterator<Item = Self>>(loads: I) -> Self {
-        let mut sum = Self::default();
-        loads.for_each(|load| sum += load);
-        sum
-    }
-}
 
 /// What a share of the cost is booked to: a position in [`Tally::books`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -76,43 +39,22 @@ impl Book {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Calls {
-    pub calls: u64,
-    pub bytes: u64,
-    pub load: Load,
-}
-
-impl Calls {
-    pub fn add(&mut self, calls: u64, bytes: u64) {
-        (self.calls, self.bytes) = (self.calls + calls, self.bytes + bytes);
-    }
-}
-
-pub(super) type ExtensionId = (Harness, Extension, String);
-
 /// Rereads, oversized results and listings have accounts that repeat a part of the others.
 #[derive(Default)]
 pub(super) struct Tally {
     books: Vec<Book>,
-    pub output: Load,
-    pub tools: FxHashMap<u32, (Tool, Account)>,
-    pub subagents: BTreeMap<String, Calls>,
-    pub misses: Vec<(Case<(MissCause, u64)>, Load)>,
-    pub rereads: Vec<((Option<String>, SessionId), Account)>,
+    /// What needs no account, since it is known at once.
+    totals: Totals,
+    with_timeline: bool,
+    tools: FxHashMap<u32, (Tool, Account)>,
+    rereads: Vec<((Option<String>, SessionId), Account)>,
     /// This thread's accounts of rereads, by file.
     reread_files: FxHashMap<Option<u32>, Account>,
-    pub oversized: Vec<(Case<(u32, u64)>, Account)>,
-    pub listings: BTreeMap<ExtensionId, Account>,
-    pub used: BTreeSet<ExtensionId>,
+    oversized: Vec<(Moment<u32>, Account)>,
+    listings: BTreeMap<ExtensionId, Account>,
     /// This thread's shell commands: when, and whether rewritten.
     shell: Vec<(Millis, bool)>,
-    pub coverage: BTreeMap<Harness, [u64; 3]>,
-    pub timeline: Option<Vec<Point>>,
 }
-
-/// Something that happened at one moment of a session.
-type Case<T> = (Millis, SessionId, T);
 
 fn open(books: &mut Vec<Book>, fixed: bool) -> Account {
     books.push(Book { fixed, ..Book::default() });
@@ -122,24 +64,35 @@ fn open(books: &mut Vec<Book>, fixed: bool) -> Account {
 impl Tally {
     pub fn new(with_timeline: bool) -> Self {
         let books = [true, false, false].map(|fixed| Book { fixed, ..Book::default() }).into();
-        Self { books, timeline: with_timeline.then(Vec::new), ..Self::default() }
+        Self { books, with_timeline, ..Self::default() }
     }
 
     pub fn book(&mut self, account: Account) -> &mut Book {
         &mut self.books[account.0]
     }
 
-    pub fn calls(&self, account: Account) -> Calls {
-        self.books[account.0].calls
+    pub fn into_totals(self) -> Totals {
+        let (mut totals, calls) = (self.totals, |account: Account| self.books[account.0].calls);
+        totals.fixed = calls(Account::FIXED).load;
+        totals.conversation = calls(Account::CONVERSATION).load;
+        for (id, (tool, account)) in self.tools {
+            let calls = calls(account);
+            if calls.calls > 0 || calls.bytes > 0 || calls.load.tokens > 0.0 {
+                totals.tools.insert(id, (tool, calls));
+            }
+        }
+        for (case, account) in self.rereads {
+            totals.rereads.add(case, calls(account));
+        }
+        for (case, account) in self.oversized {
+            totals.oversized.add(case, calls(account));
+        }
+        totals.listings = self.listings.into_iter().map(|(id, it)| (id, calls(it))).collect();
+        totals
     }
 
-    /// Each tool that was called, or whose results were carried, in a fixed order.
-    pub fn tools(&self) -> Vec<(&Tool, Calls)> {
-        let mut tools: Vec<_> =
-            self.tools.values().map(|(tool, account)| (tool, self.calls(*account))).collect();
-        tools.retain(|(_, calls)| calls.calls + calls.bytes > 0 || calls.load.tokens > 0.0);
-        tools.sort_by_key(|(tool, _)| (&tool.name, &tool.target, &tool.subcommand));
-        tools
+    pub fn timeline(&mut self) -> Option<&mut Vec<Point>> {
+        self.with_timeline.then_some(&mut self.totals.timeline)
     }
 
     /// A tool's account, with the calls and bytes added if they count.
@@ -158,13 +111,13 @@ impl Tally {
             },
         };
         if let Some((calls, bytes)) = counted {
-            self.books[account.0].calls.add(calls, bytes);
+            self.books[account.0].calls += Calls::new(calls, bytes);
             let extension = match tool.kind {
                 ToolKind::Mcp => Some(Extension::McpServer),
                 ToolKind::Skill => Some(Extension::Skill),
                 _ => None,
             };
-            self.used.extend(
+            self.totals.used.extend(
                 extension
                     .zip(tool.target.as_ref())
                     .map(|(kind, name)| (harness, kind, name.to_string())),
@@ -182,7 +135,7 @@ impl Tally {
             self.rereads.push(((name, thread.info.session.clone()), account));
             account
         });
-        self.book(account).calls.add(1, bytes);
+        self.book(account).calls += Calls::new(1, bytes);
         account
     }
 
@@ -194,7 +147,8 @@ impl Tally {
         bytes: u64,
     ) -> Account {
         let account = open(&mut self.books, false);
-        self.oversized.push(((at, thread.info.session.clone(), (tool, bytes)), account));
+        self.book(account).calls = Calls::new(1, bytes);
+        self.oversized.push(((at, thread.info.session.clone(), tool), account));
         account
     }
 
@@ -203,8 +157,7 @@ impl Tally {
             .listings
             .entry((harness, kind, name.to_owned()))
             .or_insert_with(|| open(&mut self.books, true));
-        let listing = &mut self.book(account).calls;
-        (listing.calls, listing.bytes) = (listing.calls + 1, listing.bytes.max(bytes));
+        self.book(account).calls.add_listing(Calls::new(1, bytes));
         account
     }
 
@@ -220,13 +173,14 @@ impl Tally {
         tokens: u64,
         extra: Load,
     ) {
-        self.misses.push(((at, thread.info.session.clone(), (cause, tokens)), extra));
+        let case = (at, thread.info.session.clone(), (cause, tokens));
+        self.totals.misses.add(case, Calls { calls: 1, bytes: 0, load: extra });
     }
 
     pub fn request(&mut self, thread: &ThreadSteps, whole: Load, output: Load) {
-        self.output += output;
+        self.totals.output += output;
         if let Some(subagent) = &thread.info.subagent {
-            let calls = self.subagents.entry(subagent.clone()).or_default();
+            let calls = self.totals.subagents.entry(subagent.clone()).or_default();
             calls.calls += 1;
             calls.load += whole;
         }
@@ -237,18 +191,9 @@ impl Tally {
         let any_rewritten = self.shell.iter().any(|command| command.1);
         for (at, rewritten) in self.shell.drain(..) {
             let wired = any_rewritten || wiring.had_rewriter(harness, at.timestamp());
-            let counts = self.coverage.entry(harness).or_default();
-            *counts =
-                [counts[0] + 1, counts[1] + u64::from(wired), counts[2] + u64::from(rewritten)];
+            *self.totals.shell.entry(harness).or_default() +=
+                ShellCalls { all: 1, while_wired: wired.into(), rewritten: rewritten.into() };
         }
         self.reread_files.clear();
-    }
-
-    pub fn listings_of(&self, wanted: Extension) -> Load {
-        self.listings
-            .iter()
-            .filter(|(id, _)| id.1 == wanted)
-            .map(|(_, account)| self.calls(*account).load)
-            .sum()
     }
 }

@@ -75,11 +75,14 @@ impl Timeline {
         Ok(Self { versions: log.all()?, wirings: log.all()?, direct: FxHashMap::default() })
     }
 
-    /// Whether an optimizer that rewrites commands was wired into an agent, as far as the log shows.
+    /// From when on an optimizer that rewrites commands was wired into which agents.
+    pub fn rewriters(&self) -> impl DoubleEndedIterator<Item = (Timestamp, &BTreeSet<Harness>)> {
+        let rewriting = self.wirings.iter().filter(|it| it.body.provider.rewrites_commands());
+        rewriting.map(|it| (it.at, &it.body.harnesses))
+    }
+
     pub fn had_rewriter(&self, harness: Harness, at: Timestamp) -> bool {
-        let latest =
-            self.wirings.iter().rfind(|it| it.body.provider.rewrites_commands() && it.at <= at);
-        latest.is_some_and(|it| it.body.harnesses.contains(&harness))
+        self.rewriters().rfind(|it| it.0 <= at).is_some_and(|it| it.1.contains(&harness))
     }
 
     /// Learns which tool mode Codex ran in during a period.

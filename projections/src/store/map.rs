@@ -54,8 +54,9 @@ impl<V: Serialize + DeserializeOwned> Map<V> {
         Ok(added)
     }
 
-    pub fn set(&self, pages: &mut dyn Pages, key: u64, value: V) -> Result<(), Fault> {
-        self.set_all(pages, BTreeMap::from([(key, value)]))
+    pub fn set(&self, pages: &mut dyn Pages, key: u64, value: &V) -> Result<(), Fault> {
+        let (others, entry) = (self.around(pages, key)?, postcard::to_stdvec(&(key, value))?);
+        self.table.save_after(pages, self.page(key), entry, others.iter().filter(|it| it.0 != key))
     }
 
     pub fn set_all(

@@ -14,14 +14,14 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3;
 
 use super::{Pages, Table};
-
+use crate::ids::Millis;
 use crate::log::Fault;
 use crate::period::Period;
 
 /// In milliseconds.
 pub const QUARTER_HOUR: i64 = 15 * 60 * 1000;
 const HOUR: i64 = 4 * QUARTER_HOUR;
-const DAY: i64 = 24 * HOUR;
+const DAY: i64 = Millis::DAY;
 const INDEX_BITS: u32 = 9;
 
 /// What makes two records the same one: 128 bits of a hash.

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use super::{Buckets, Tokens};
+use super::{Buckets, Tier, Tokens};
 use crate::event::{Event, Privacy};
 use crate::ids::{Harness, Millis, ModelId, SaltedId, SessionId};
 use crate::store::Bulk;
@@ -47,18 +47,6 @@ impl Event for UsageImported {
     fn day(&self) -> Option<NaiveDate> {
         Some(self.day)
     }
-}
-
-/// The speed that a request was priced at.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Tier {
-    #[default]
-    Standard,
-    /// Claude's fast mode, and Codex's priority tier.
-    Fast,
-    Flex,
 }
 
 /// What neighbouring requests have in common.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{ClientTotal, Run, Setting, Tally, Tokens, UsageImported, threads};
 use crate::ids::{Harness, Millis, Origin};
 use crate::log::Fault;
+use crate::prices::Prices;
 use crate::store::{Batch, Bulk, BulkFold, Key, Map, Pages, Record, Series, hash64};
 
 pub(super) const REQUESTS: Series<Entry> = Series::new(0);
@@ -76,6 +77,15 @@ impl Record for Entry {
 pub struct UsageFold {
     /// The prompt sizes above which some model costs more. Sums are kept apart by them.
     pub thresholds: BTreeSet<u32>,
+}
+
+impl Prices {
+    /// The usage projection that keeps this table's price classes apart.
+    pub fn fold(&self) -> UsageFold {
+        let thresholds: BTreeSet<_> =
+            self.table().prices.iter().filter_map(|rate| Some(rate.long_context?.above)).collect();
+        UsageFold { thresholds }
+    }
 }
 
 /// Makes the entries of one run.

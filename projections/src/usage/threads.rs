@@ -86,7 +86,7 @@ pub(super) fn apply(
     let mut counted = Vec::new();
     family.each_request(|entry| counted.extend((!before.remove(&entry)).then_some(entry)));
     for id in family.changed {
-        THREADS.set(pages, id, family.threads.remove(&id).unwrap_or_default())?;
+        THREADS.set(pages, id, &family.threads[&id])?;
     }
     Ok(Changes {
         forks,

@@ -161,22 +161,11 @@ impl Steps {
         found: &mut FoundSteps,
     ) {
         // The usage reader has just added this row's request, if it has one.
-        let usage = std::mem::take(&mut found.usage);
-        let latest = usage.runs.last().and_then(|(_, run)| Some((run, run.requests.last()?)));
+        let latest = found.usage.runs.last().and_then(|(_, run)| run.requests.last());
         let id = row.message.as_ref().and_then(|message| message.id.get());
-        if let Some((run, request)) =
-            latest.filter(|(_, request)| id.is_none_or(|id| request.id == id))
-        {
-            found.forked |= run.copied;
-            self.recorder.request(
-                found,
-                &[request.id.as_bytes()],
-                run,
-                request.tokens,
-                row.effort.id(),
-            );
+        if let Some(it) = latest.filter(|request| id.is_none_or(|id| request.id == id)).cloned() {
+            self.recorder.request(found, &[it.id.as_bytes()], it.tokens, row.effort.id());
         }
-        found.usage = usage;
         if let Some(Content::Blocks(blocks)) = content {
             blocks
                 .iter()

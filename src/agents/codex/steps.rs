@@ -10,7 +10,7 @@ use projections::insights::{Extension, Step, ToolKind};
 use serde::{Deserialize, Serialize};
 
 use super::Codex;
-use super::usage::Rollout;
+use super::usage::{Line, Rollout, Taken};
 use crate::agents::steps::command::rewriter;
 use crate::agents::steps::{Call, FoundSteps, Recorder, StepLogs, mcp_server};
 use crate::sources::content::{Prose, Written};
@@ -27,15 +27,6 @@ impl StepLogs for Codex {
     ) -> io::Result<Stop> {
         lines::read::<Steps>(source, position, found)
     }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Line<'a> {
-    timestamp: Text<'a>,
-    #[serde(rename = "type")]
-    kind: Text<'a>,
-    payload: Payload<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -108,13 +99,11 @@ impl Format for Steps {
         source: &Source,
         found: &mut FoundSteps,
     ) -> Result<(), Unreadable> {
-        if Rollout::wants(line) {
-            self.usage_line(line, source, found)?;
-            if opens_with(line, marks![r#""type":"token_"#]) {
-                return Ok(());
-            }
+        if Rollout::wants(line) && self.take_usage(line, source, found)? {
+            return Ok(());
         }
-        let Some(Line { timestamp, kind, payload }) = lines::parse(line, |_| false)? else {
+        let line = lines::parse::<Line<'_, Payload<'_>>>(line, |_| false)?;
+        let Some(Line { timestamp, kind, payload }) = line else {
             return Ok(());
         };
         self.recorder.now = timestamp.time().unwrap_or(self.recorder.now);
@@ -146,57 +135,31 @@ impl Format for Steps {
 }
 
 impl Steps {
-    /// Lets the usage reader take the line, and makes a step of whatever it adds.
-    fn usage_line(
+    /// Makes a step of what the usage reader finds in the line, and says whether the line was its.
+    fn take_usage(
         &mut self,
         line: &[u8],
         source: &Source,
         found: &mut FoundSteps,
-    ) -> Result<(), Unreadable> {
-        let mut usage = std::mem::take(&mut found.usage);
-        let sizes = |usage: &crate::agents::usage::FoundUsage| {
-            usage.runs.last().map_or((0, 0, 0), |(_, run)| {
-                (usage.runs.len(), run.requests.len(), run.counts.len())
-            })
-        };
-        let before = sizes(&usage);
-        let outcome = self.usage.read(line, source, &mut usage);
-        let after = sizes(&usage);
-        if let Some((_, run)) = usage.runs.last().filter(|_| after != before) {
-            let added_count = after.2 > if after.0 == before.0 { before.2 } else { 0 };
-            let (turn, effort) = (self.usage.turn_or_thread(), self.usage.effort.as_deref());
-            match (run.counts.last().filter(|_| added_count), run.requests.last()) {
-                (Some(count), _) => {
-                    self.recorder.now = count.at;
-                    let total = count.total.map(u64::to_le_bytes);
-                    match count.tokens {
-                        Some(tokens) => self.recorder.request(
-                            found,
-                            &[&turn, total.as_flattened()],
-                            run,
-                            tokens,
-                            effort,
-                        ),
-                        None => {
-                            self.recorder.step(found, &[&turn, total.as_flattened()], Step::Covered)
-                        }
-                    }
+    ) -> Result<bool, Unreadable> {
+        let taken = self.usage.take(line, source, &mut found.usage)?;
+        let (recorder, effort) = (&mut self.recorder, self.usage.effort.as_deref());
+        recorder.now = self.usage.last_time.unwrap_or(recorder.now);
+        match taken {
+            Taken::Nothing => return Ok(false),
+            Taken::Context => {}
+            Taken::Request(it) => recorder.request(found, &[it.id.as_bytes()], it.tokens, effort),
+            Taken::Count(count) => {
+                let (turn, total) =
+                    (self.usage.turn_or_thread(), count.total.map(u64::to_le_bytes));
+                let id = [&turn, total.as_flattened()];
+                match count.tokens {
+                    Some(tokens) => recorder.request(found, &id, tokens, effort),
+                    None => recorder.step(found, &id, Step::Covered),
                 }
-                (None, Some(request)) => {
-                    self.recorder.now = request.at;
-                    self.recorder.request(
-                        found,
-                        &[request.id.as_bytes()],
-                        run,
-                        request.tokens,
-                        effort,
-                    );
-                }
-                (None, None) => {}
             }
         }
-        found.usage = usage;
-        outcome
+        Ok(true)
     }
 
     fn call(&mut self, payload: &Payload<'_>) {

@@ -37,13 +37,23 @@ impl UsageLogs for Codex {
     }
 }
 
+/// A line of a rollout. `P` is how much of its payload to read.
 #[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Line<'a> {
-    timestamp: Text<'a>,
+#[serde(default, bound(deserialize = "'de: 'a, P: Deserialize<'de> + Default"))]
+pub(super) struct Line<'a, P> {
+    pub timestamp: Text<'a>,
     #[serde(rename = "type")]
-    kind: Text<'a>,
-    payload: Box<Payload<'a>>,
+    pub kind: Text<'a>,
+    pub payload: P,
+}
+
+/// What a line meant to the usage reader.
+pub(super) enum Taken {
+    Nothing,
+    /// The circumstances of the requests to come, or a repeat.
+    Context,
+    Request(Request),
+    Count(Count),
 }
 
 /// The fields that we read, of all kinds of line together.
@@ -148,7 +158,7 @@ pub(super) struct Rollout {
     /// Whether this turn has request records, which then cover its counts.
     recorded: bool,
     total: Tokens,
-    last_time: Option<Millis>,
+    pub last_time: Option<Millis>,
 }
 
 impl Format for Rollout {
@@ -176,15 +186,27 @@ impl Format for Rollout {
         source: &Source,
         found: &mut FoundUsage,
     ) -> Result<(), Unreadable> {
+        self.take(line, source, found).map(drop)
+    }
+}
+
+impl Rollout {
+    pub(super) fn take(
+        &mut self,
+        line: &[u8],
+        source: &Source,
+        found: &mut FoundUsage,
+    ) -> Result<Taken, Unreadable> {
         let is_ours = |kind: &str| {
             matches!(kind, "token_usage_record" | "session_meta" | "turn_context" | "event_msg")
         };
-        let Some(Line { timestamp, kind, payload }) = lines::parse(line, is_ours)? else {
-            return Ok(());
-        };
+        let line = lines::parse::<Line<'_, Box<Payload<'_>>>>(line, is_ours)?;
+        let Some(Line { timestamp, kind, payload }) = line else { return Ok(Taken::Nothing) };
         self.last_time = timestamp.time().or(self.last_time);
         let kind = if kind.is("event_msg") { &payload.kind } else { &kind };
         match kind.get().unwrap_or_default() {
+            "token_usage_record" => return self.record(&payload, source, found),
+            "token_count" => return self.count(payload.info.as_deref(), source, found),
             "session_meta" if self.thread.is_none() => self.begin(&payload, found),
             "task_started" => {
                 self.enter_turn(&payload);
@@ -203,17 +225,11 @@ impl Format for Rollout {
                     _ => Tier::Standard,
                 };
             }
-            "token_usage_record" => self.record(&payload, source, found)?,
-            "token_count" => {
-                payload.info.map_or(Ok(()), |info| self.count(&info, source, found))?
-            }
-            _ => {}
+            _ => return Ok(Taken::Nothing),
         }
-        Ok(())
+        Ok(Taken::Context)
     }
-}
 
-impl Rollout {
     fn begin(&mut self, meta: &Payload<'_>, found: &mut FoundUsage) {
         let spawner = match &meta.source {
             Some(Origin::Spawned { subagent }) => {
@@ -277,10 +293,10 @@ impl Rollout {
         record: &Payload<'_>,
         source: &Source,
         found: &mut FoundUsage,
-    ) -> Result<(), Unreadable> {
+    ) -> Result<Taken, Unreadable> {
         // Without an id, the count that follows is all that identifies the request.
         let (Some(id), Some(usage)) = (record.response_id.id(), record.usage.as_deref()) else {
-            return Ok(());
+            return Ok(Taken::Context);
         };
         let at = self.last_time.ok_or(Unreadable::Nonsense)?;
         self.enter_turn(record);
@@ -298,24 +314,28 @@ impl Rollout {
                 ..seen
             };
         }
-        found.request(seen, Request { id: id.into(), at, tokens: usage.tokens() });
-        Ok(())
+        let request = Request { id: id.into(), at, tokens: usage.tokens() };
+        if request.tokens == Tokens::default() {
+            return Ok(Taken::Context);
+        }
+        found.request(seen, request.clone());
+        Ok(Taken::Request(request))
     }
 
     fn count(
         &mut self,
-        info: &Info,
+        info: Option<&Info>,
         source: &Source,
         found: &mut FoundUsage,
-    ) -> Result<(), Unreadable> {
-        let Some(total) = info.total_token_usage else { return Ok(()) };
+    ) -> Result<Taken, Unreadable> {
+        let Some(&Info { total_token_usage: Some(total), last_token_usage: last }) = info else {
+            return Ok(Taken::Context);
+        };
         let before = std::mem::replace(&mut self.total, total.tokens());
         // The oldest logs have only the total.
-        let tokens = info
-            .last_token_usage
-            .map_or(self.total.zip(before, u64::saturating_sub), Usage::tokens);
+        let tokens = last.map_or(self.total.zip(before, u64::saturating_sub), Usage::tokens);
         if self.total == before || tokens == Tokens::default() {
-            return Ok(());
+            return Ok(Taken::Context);
         }
         let count = Count {
             total: [total.input_tokens.0, total.cached_input_tokens.0, total.output_tokens.0],
@@ -323,7 +343,7 @@ impl Rollout {
             turn: self.turn,
             tokens: Some(tokens).filter(|_| !self.recorded),
         };
-        found.run(self.seen(source)).counts.push(count);
-        Ok(())
+        found.run(self.seen(source)).counts.push(count.clone());
+        Ok(Taken::Count(count))
     }
 }

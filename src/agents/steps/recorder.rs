@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use projections::ids::{Millis, SessionId};
 use projections::insights::{Entry, Extension, Model, Step, Tool, ToolKind};
 use projections::store::{fast_hash, hash64};
-use projections::usage::{Run, Tokens};
+use projections::usage::Tokens;
 use serde::{Deserialize, Serialize};
 
 use crate::agents::usage::FoundUsage;
@@ -116,15 +116,17 @@ impl Recorder {
         );
     }
 
+    /// Adds the request that the usage reader has just added.
     pub fn request(
         &mut self,
         found: &mut FoundSteps,
         id: &[&[u8]],
-        run: &Run,
         tokens: Tokens,
         effort: Option<&str>,
     ) {
+        let Some((_, run)) = found.usage.runs.last() else { return };
         let setting = &run.setting;
+        found.forked |= run.copied;
         let model = Model {
             id: setting.model.clone(),
             tier: setting.tier,

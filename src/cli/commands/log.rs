@@ -145,7 +145,7 @@ impl Render for Shown {
             self.event.privacy.map(|it| format!(", {it:?}").to_lowercase()).unwrap_or_default();
         screen.fields([
             ("Kind", format!("{}, version {}{privacy}", header.kind, header.version)),
-            ("Appended", projections::chain::time_text(header.at)),
+            ("Appended", projections::ids::time_text(header.at)),
             ("Machine", header.origin.to_string()),
             ("Hash", header.hash.to_string()),
             ("Body hash", header.body_hash.to_string()),

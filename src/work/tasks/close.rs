@@ -115,7 +115,7 @@ fn run_record(
     };
     let head = [
         format!("outcome: {outcome}{}", if amended { ", amended" } else { "" }),
-        format!("closed: {}", projections::chain::time_text(workspace.host.now())),
+        format!("closed: {}", projections::ids::time_text(workspace.host.now())),
         format!("tree: {tree}"),
     ];
     head.into_iter().chain(checks.iter().map(check)).collect()
