@@ -205,9 +205,8 @@ impl From<Fault> for Error {
             }
             Fault::Malformed { .. } => Self::new(Exit::Problems, "malformed-event", message)
                 .hint("Run `token-harness log verify`."),
-            Fault::Cache(_) => {
-                Self::failed("cache-unreadable", message).hint("Run `token-harness log rebuild`.")
-            }
+            Fault::Cache(_) => Self::failed("cache-unreadable", message)
+                .hint("Run `token-harness log rebuild`. Nothing is lost."),
             Fault::Source(source) => {
                 source.downcast().map_or_else(|_| Self::failed("io", message), |error| *error)
             }

@@ -10,7 +10,7 @@ pub enum Fault {
     Newer { seq: Seq, kind: String, version: u32 },
     #[error("event {seq} is not a valid `{kind}` event: {cause}")]
     Malformed { seq: Seq, kind: String, cause: serde_json::Error },
-    #[error("a cached projection is unreadable: {0}")]
+    #[error("The ledger's cache of a report is damaged.")]
     Cache(#[from] postcard::Error),
     /// The source's own error, passed through.
     #[error(transparent)]

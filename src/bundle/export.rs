@@ -17,7 +17,7 @@ use projections::period::Period;
 use projections::savings::ReductionFold;
 use projections::store::{Pages, Projection, Source};
 
-use super::schema::Schemas;
+use super::schema;
 use super::{Bundle, Events, FORMAT, Statement};
 use crate::books::Books;
 use crate::error::{Error, Result};
@@ -134,13 +134,13 @@ fn gather(books: &Books, inputs: &Inputs, margin: TimeDelta) -> Result<(Head, Ev
 }
 
 fn validate(mut bundle: Bundle) -> Result<Bundle> {
-    let (schemas, events) = (Schemas::new(), std::mem::take(&mut bundle.events));
+    let events = std::mem::take(&mut bundle.events);
     let invalid = |flaw: super::verify::Flaw| {
         Error::failed("bundle-invalid", format!("The new bundle's {} {}.", flaw.place, flaw.cause))
     };
-    schemas.check_frame(&serde_json::to_value(&bundle)?).map_err(invalid)?;
+    schema::check_frame(&serde_json::to_value(&bundle)?).map_err(invalid)?;
     for (index, entry) in events.0.iter().enumerate() {
-        schemas.check_entry(index, &serde_json::to_value(entry)?).map_err(invalid)?;
+        schema::check_entry(index, &serde_json::to_value(entry)?).map_err(invalid)?;
     }
     Ok(Bundle { events, ..bundle })
 }

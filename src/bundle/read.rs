@@ -12,7 +12,7 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
 use super::Events;
-use super::schema::Schemas;
+use super::schema;
 use super::verify::Flaw;
 use crate::error::{Error, Result};
 
@@ -37,7 +37,7 @@ pub(super) struct Parsed {
     pub flaw: Option<Flaw>,
 }
 
-pub(super) fn read(path: &Path, schemas: &Schemas) -> Result<Parsed> {
+pub(super) fn read(path: &Path) -> Result<Parsed> {
     let unusable = |error: io::Error| {
         Error::usage("bundle-unreadable", format!("Cannot read the bundle: {error}."))
             .path(path)
@@ -56,7 +56,7 @@ pub(super) fn read(path: &Path, schemas: &Schemas) -> Result<Parsed> {
     };
     let mut parsed = Parsed::default();
     let outcome = match size {
-        0..=LARGEST_BUNDLE => parse(input, limit, schemas, &mut parsed),
+        0..=LARGEST_BUNDLE => parse(input, limit, &mut parsed),
         _ => Err(format!("is larger than {} MiB", LARGEST_BUNDLE / MIB)),
     };
     if let Err(cause) = outcome {
@@ -65,12 +65,7 @@ pub(super) fn read(path: &Path, schemas: &Schemas) -> Result<Parsed> {
     Ok(parsed)
 }
 
-fn parse(
-    input: impl Read,
-    limit: u64,
-    schemas: &Schemas,
-    parsed: &mut Parsed,
-) -> Result<(), String> {
+fn parse(input: impl Read, limit: u64, parsed: &mut Parsed) -> Result<(), String> {
     let part = Cell::new(0);
     let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
@@ -78,10 +73,7 @@ fn parse(
         .build(input);
     let metered = BufReader::new(Metered { input: decoded, left: limit, part: &part });
     let mut json = serde_json::Deserializer::from_reader(metered);
-    let read = de::Deserializer::deserialize_map(
-        &mut json,
-        Fields(Reader { parsed, schemas, part: &part }),
-    );
+    let read = de::Deserializer::deserialize_map(&mut json, Fields(Reader { parsed, part: &part }));
     read.and_then(|()| json.end()).map_err(|error| match error.classify() {
         serde_json::error::Category::Eof => "is cut short".to_owned(),
         serde_json::error::Category::Io => format!("cannot be read: {}", io::Error::from(error)),
@@ -119,7 +111,6 @@ impl<R: Read> Read for Metered<'_, R> {
 
 struct Reader<'a> {
     parsed: &'a mut Parsed,
-    schemas: &'a Schemas,
     part: &'a Cell<u64>,
 }
 
@@ -182,7 +173,7 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
 impl Reader<'_> {
     fn take(&mut self, value: &Value) -> Result<(), Flaw> {
         let index = self.parsed.events.0.len();
-        self.schemas.check_entry(index, value)?;
+        schema::check_entry(index, value)?;
         // Only one spelling of a header is hashed, so no other may pass.
         let entry = Entry::deserialize(value)
             .ok()

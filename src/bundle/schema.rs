@@ -1,5 +1,7 @@
 //! Checking a bundle against `schemas/bundle.schema.json`, one event at a time.
 
+use std::sync::LazyLock;
+
 use jsonschema::Validator;
 use schemars::JsonSchema;
 use serde_json::Value;
@@ -7,10 +9,8 @@ use serde_json::Value;
 use super::verify::Flaw;
 use super::{Bundle, Entry, schema_generator};
 
-pub(super) struct Schemas {
-    bundle: Validator,
-    entry: Validator,
-}
+static BUNDLE: LazyLock<Validator> = LazyLock::new(validator::<Bundle>);
+static ENTRY: LazyLock<Validator> = LazyLock::new(validator::<Entry>);
 
 fn validator<T: JsonSchema>() -> Validator {
     let schema = schema_generator().into_root_schema_for::<T>();
@@ -26,17 +26,11 @@ fn check(validator: &Validator, place: &str, value: &Value) -> Result<(), Flaw> 
     })
 }
 
-impl Schemas {
-    pub fn new() -> Self {
-        Self { bundle: validator::<Bundle>(), entry: validator::<Entry>() }
-    }
+/// `document` is the bundle with an empty list of events.
+pub(super) fn check_frame(document: &Value) -> Result<(), Flaw> {
+    check(&BUNDLE, "", document)
+}
 
-    /// `document` is the bundle with an empty list of events.
-    pub fn check_frame(&self, document: &Value) -> Result<(), Flaw> {
-        check(&self.bundle, "", document)
-    }
-
-    pub fn check_entry(&self, index: usize, entry: &Value) -> Result<(), Flaw> {
-        check(&self.entry, &format!("/events/{index}"), entry)
-    }
+pub(super) fn check_entry(index: usize, entry: &Value) -> Result<(), Flaw> {
+    check(&ENTRY, &format!("/events/{index}"), entry)
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::read::{Parsed, read};
-use super::schema::Schemas;
+use super::schema;
 use super::{Bundle, Events, FORMAT, Statement};
 use crate::error::{Error, Exit, Result};
 use crate::ledger::signing;
@@ -100,10 +100,9 @@ impl Bundle {
 /// Reads and checks a bundle. `signer` is the fingerprint that its key must have, or the start of it.
 pub fn verify(path: &Path, signer: Option<&str>) -> Result<Result<Bundle, Flaw>> {
     let signer = signer.map(fingerprint).transpose()?;
-    let schemas = Schemas::new();
-    let parsed = read(path, &schemas)?;
+    let parsed = read(path)?;
     refuse_unsupported(&parsed).map_err(|error| error.path(path))?;
-    Ok(check(parsed, &schemas).and_then(|bundle| {
+    Ok(check(parsed).and_then(|bundle| {
         let found = bundle.statement.key.fingerprint();
         match signer.filter(|signer| !found.starts_with(signer)) {
             Some(signer) => {
@@ -159,11 +158,11 @@ fn refuse_unsupported(parsed: &Parsed) -> Result<()> {
         .hint("Update token-harness, or use the release that exported it."))
 }
 
-fn check(parsed: Parsed, schemas: &Schemas) -> Result<Bundle, Flaw> {
+fn check(parsed: Parsed) -> Result<Bundle, Flaw> {
     let Parsed { frame, events, head, flaw } = parsed;
     flaw.map_or(Ok(()), Err)?;
     let mut frame = Value::Object(frame);
-    schemas.check_frame(&frame)?;
+    schema::check_frame(&frame)?;
     let statement = Statement::deserialize(&frame)
         .map_err(|error| Flaw::new("/", format!("is not a bundle: {error}")))?;
     if head.seq < statement.head_seq {

@@ -18,7 +18,6 @@ use serde::Serialize;
 use crate::error::{Diagnostic, Result};
 use crate::ledger::{Cursor, Ledger, NameKind, Namer};
 use crate::sources::{self, Skipped, Source, Stop};
-use crate::sys::files::Lock;
 
 mod bins;
 pub mod reductions;
@@ -97,7 +96,7 @@ pub fn run<I: Importer>(ledger: &Ledger, importer: &I, progress: &ProgressBar) -
         return Ok(imported);
     }
     // Whoever held the lock may have done the work.
-    let _importing = Lock::wait(&ledger.host().state_dir().join("import.lock"))?;
+    let _importing = ledger.lock("import.lock")?;
     keep_changed(&mut sources)?;
     imported.changed = sources.len();
     sources.sort_unstable_by(|a, b| (a.modified, &a.path).cmp(&(b.modified, &b.path)));

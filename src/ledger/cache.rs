@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use projections::ids::Digest;
 use projections::log::Fault;
-use projections::store::{Batch, Bulk, BulkFold, PageId, Pages, Projection, VisitPage};
+use projections::store::{Batch, Bulk, BulkFold, PageId, Pages, Projection, VisitPage, hash64};
 use rusqlite::{Connection, OptionalExtension};
 
 use super::{Ledger, View};
@@ -15,6 +15,11 @@ use crate::error::Result;
 
 /// A page's row id is its cache's id above these bits, and its own below.
 const PAGE_BITS: u32 = 40;
+
+/// It ends each page, so that damage to a cache gives an error and not a wrong figure.
+fn checksum(row: u64, page: &[u8]) -> [u8; 8] {
+    hash64(&[&row.to_le_bytes(), page]).to_le_bytes()
+}
 
 pub(super) struct Cache<'a> {
     db: &'a Connection,
@@ -31,13 +36,19 @@ impl Cache<'_> {
             self.db.prepare_cached("SELECT id, bytes FROM cache_pages WHERE id BETWEEN ? AND ?")?;
         let mut rows = select.query((self.row(*ids.start()), self.row(*ids.end())))?;
         while let Some(row) = rows.next()? {
-            let bytes = row.get_ref(1)?.as_blob().map_err(rusqlite::Error::from)?;
-            visit(row.get::<_, u64>(0)? - self.row(0), bytes)?;
+            let (id, bytes) = (row.get::<_, u64>(0)?, row.get_ref(1)?.as_blob().ok());
+            let sound =
+                bytes.and_then(<[u8]>::split_last_chunk).filter(|it| *it.1 == checksum(id, it.0));
+            visit(
+                id - self.row(0),
+                sound.ok_or(Fault::Cache(postcard::Error::DeserializeBadCrc))?.0,
+            )?;
         }
         Ok(())
     }
 
-    fn store(&self, id: PageId, bytes: &[u8]) -> Result<()> {
+    fn store(&self, id: PageId, mut bytes: Vec<u8>) -> Result<()> {
+        bytes.extend(checksum(self.row(id), &bytes));
         self.db
             .prepare_cached("REPLACE INTO cache_pages VALUES (?, ?)")?
             .execute((self.row(id), bytes))?;
@@ -56,7 +67,7 @@ impl Pages for Cache<'_> {
     }
 
     fn save(&mut self, id: PageId, bytes: Vec<u8>) -> Result<(), Fault> {
-        Ok(self.store(id, &bytes)?)
+        Ok(self.store(id, bytes)?)
     }
 }
 

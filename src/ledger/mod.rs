@@ -4,19 +4,22 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use projections::ids::{Origin, SaltedId};
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, OpenFlags};
 
+use self::create::{Identity, create};
+use self::errors::in_state_dir;
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::sys::files::{self, Lock};
-use crate::sys::random;
 
 mod append;
 mod blobs;
 mod cache;
 pub mod checkpoint;
+mod create;
 mod cursors;
 mod damage;
+mod errors;
 mod facts;
 mod foreign;
 mod frozen;
@@ -35,6 +38,8 @@ pub use naming::{NameKind, Namer};
 pub use view::{Scope, View};
 
 const FILE: &str = "ledger.db";
+/// The lock that is held while that file is made or replaced.
+const CREATING: &str = "create.lock";
 /// The layout of the tables, kept in SQLite's `user_version`.
 const FORMAT: u32 = 1;
 /// How long a writer waits for another.
@@ -50,37 +55,42 @@ pub struct Ledger {
     path: PathBuf,
     origin: Origin,
     salt: [u8; 32],
+    /// Why it could be opened only for reading.
+    frozen: Option<Error>,
 }
 
 impl Ledger {
     /// Opens the host's ledger, creating it on first use.
     pub fn open(host: &Host) -> Result<Self> {
-        let path = Self::path_for(host);
-        if !exists(&path) {
-            files::create_private_dir(&host.state_dir())?;
-            let _creating = Lock::wait(&host.state_dir().join("create.lock"))?;
-            if !exists(&path) {
-                create(&path, &Identity::random())?;
-            }
-        }
-        Self::open_file(host, &path)
+        Self::open_file(host, &Self::created(host, |lock| Ok(Lock::wait(lock)?))?)
     }
 
     /// Like [`Ledger::open`], but it and every write fail with `ledger-busy` rather than wait.
     pub fn open_without_waiting(host: &Host) -> Result<Self> {
-        let path = Self::path_for(host);
-        if !exists(&path) {
-            files::create_private_dir(&host.state_dir())?;
-            let busy = || Error::new(Exit::Conflict, "ledger-busy", "The ledger is being created.");
-            let _creating =
-                Lock::attempt(&host.state_dir().join("create.lock"))?.ok_or_else(busy)?;
-            if !exists(&path) {
-                create(&path, &Identity::random())?;
-            }
-        }
+        let busy = || Error::new(Exit::Conflict, "ledger-busy", "The ledger is being created.");
+        let path = Self::created(host, |lock| Lock::attempt(lock)?.ok_or_else(busy))?;
         let ledger = Self::open_within(host, &path, BLINK)?;
         ledger.wait_at_most(Duration::ZERO)?;
         Ok(ledger)
+    }
+
+    fn created(host: &Host, lock: impl FnOnce(&Path) -> Result<Lock>) -> Result<PathBuf> {
+        let path = Self::path_for(host);
+        if !exists(&path) {
+            files::create_private_dir(&host.state_dir()).map_err(in_state_dir)?;
+            let _creating = lock(&host.state_dir().join(CREATING)).map_err(in_state_dir)?;
+            if !exists(&path) {
+                create(&path, &Identity::random())
+                    .map_err(|error| in_state_dir(error).path(&path))?;
+            }
+        }
+        Ok(path)
+    }
+
+    /// Waits for a lock in the state directory, for work that is about to write.
+    pub fn lock(&self, name: &str) -> Result<Lock> {
+        self.refuse_if_frozen()?;
+        Lock::wait(&self.host.state_dir().join(name)).map_err(in_state_dir)
     }
 
     /// Opens the host's ledger if there is one, and creates nothing.
@@ -104,7 +114,7 @@ impl Ledger {
             db.busy_timeout(patience)?;
             Self::over(db, host, path)
         };
-        open().map_err(|error| error.path(path))
+        open().map_err(|error| error.path(path)).or_else(|error| Self::open_instead(host, error))
     }
 
     fn over(db: Connection, host: &Host, path: &Path) -> Result<Self> {
@@ -116,7 +126,7 @@ impl Ledger {
         }
         db.pragma_update(None, "synchronous", "FULL")?;
         let Identity { origin, salt, .. } = Identity::read(&db)?;
-        Ok(Self { db, host: host.clone(), path: path.to_owned(), origin, salt })
+        Ok(Self { db, host: host.clone(), path: path.to_owned(), origin, salt, frozen: None })
     }
 
     pub fn host(&self) -> &Host {
@@ -135,6 +145,7 @@ impl Ledger {
     /// Runs `work` as the only writer: what it reads stays true, and all of its appends are stored
     /// or none. Calls may nest.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.refuse_if_frozen()?;
         self.transaction("BEGIN IMMEDIATE", work)
     }
 
@@ -168,83 +179,4 @@ impl Ledger {
 
 fn exists(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.len() > 0)
-}
-
-/// What makes a ledger itself. Only the origin ever leaves it.
-struct Identity {
-    origin: Origin,
-    salt: [u8; 32],
-    signing_key: [u8; 32],
-}
-
-impl Identity {
-    fn random() -> Self {
-        let origin = Origin::new(random::hex::<8>());
-        Self { origin, salt: random::bytes(), signing_key: random::bytes() }
-    }
-
-    fn read(db: &Connection) -> Result<Self> {
-        let unreadable = || damage::error("The ledger's identity is unreadable.");
-        let mut select =
-            db.prepare("SELECT value FROM meta WHERE key = ?").map_err(|_| unreadable())?;
-        let mut text = |key| select.query_row([key], |row| row.get::<_, String>(0));
-        let origin = Origin::new(text("origin").map_err(|_| unreadable())?);
-        let mut secret = |key| {
-            text(key).ok().and_then(|text| hex::FromHex::from_hex(text).ok()).ok_or_else(unreadable)
-        };
-        Ok(Self { origin, salt: secret("salt")?, signing_key: secret("signing_key")? })
-    }
-
-    fn store(&self, db: &Connection) -> Result<()> {
-        db.execute(
-            "REPLACE INTO meta VALUES ('origin', ?), ('salt', ?), ('signing_key', ?)",
-            (self.origin.as_str(), hex::encode(self.salt), hex::encode(self.signing_key)),
-        )?;
-        Ok(())
-    }
-}
-
-/// Builds the file aside and moves it into place, so that nobody sees half a ledger.
-fn create(path: &Path, identity: &Identity) -> Result<()> {
-    let draft = tempfile::Builder::new().prefix("ledger.new").tempfile_in(path.with_file_name(""));
-    let draft = draft.map_err(|error| files::naming(path, error))?;
-    let db = Connection::open(draft.path())?;
-    db.execute_batch(&format!(
-        "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-         PRAGMA user_version = {FORMAT}; BEGIN; {} COMMIT;",
-        include_str!("schema.sql")
-    ))?;
-    identity.store(&db)?;
-    db.pragma_update(None, "journal_mode", "WAL")?;
-    db.close().map_err(|(_, error)| error)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path).map_err(|failure| files::naming(path, failure.error))?;
-    Ok(())
-}
-
-impl From<rusqlite::Error> for Error {
-    fn from(error: rusqlite::Error) -> Self {
-        let cannot = |verb| format!("Cannot {verb} the ledger: {error}.");
-        match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-                damage::error(cannot("read"))
-            }
-            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
-                Self::new(Exit::Conflict, "ledger-busy", cannot("write to"))
-                    .hint("Another program is writing to it. Try again when that has ended.")
-            }
-            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
-                Self::failed("ledger-unwritable", cannot("write to")).hint(
-                    "Check that its disk has free space, then run this again. Nothing was lost.",
-                )
-            }
-            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-                Self::failed("ledger-unwritable", cannot("write to"))
-                    .hint("Make its directory writable, or set TOKEN_HARNESS_HOME to one that is.")
-            }
-            _ => {
-                Self::failed("ledger-error", cannot("use")).hint("Run `token-harness log verify`.")
-            }
-        }
-    }
 }

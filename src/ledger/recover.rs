@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::verify::Verification;
-use super::{Identity, Ledger, create, damage, rows};
+use super::{CREATING, Identity, Ledger, create, damage, rows};
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
 use crate::sys::files::Lock;
@@ -45,11 +45,11 @@ pub fn recover(host: &Host, approved: bool) -> Result<Recovery> {
         return Ok(recovery);
     }
 
-    let _creating = Lock::wait(&host.state_dir().join("create.lock"))?;
+    let _creating = Lock::wait(&host.state_dir().join(CREATING))?;
     let path = Ledger::path_for(host);
     let (draft, copy) = (path.with_extension("recovering"), unused_name(host, &path));
     rebuild(host, &draft, &LedgerRecovered { kept_events, left_events })?;
-    if path.with_extension("db-wal").metadata().is_ok_and(|log| log.len() > 0) {
+    if super::frozen::has_pending_writes(host) {
         let error =
             Error::new(Exit::Conflict, "ledger-busy", "Another program has the ledger open.");
         return Err(error

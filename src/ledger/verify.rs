@@ -168,10 +168,11 @@ impl Ledger {
         Ok(())
     }
 
-    /// Reports find events through the indexes, so those must agree with the table.
+    /// Reports find events through the indexes, so those must agree with the table, and every
+    /// table must be usable.
     fn file_problem(&self) -> Option<String> {
         let found =
-            self.db.query_row("PRAGMA integrity_check(events)", [], |row| row.get::<_, String>(0));
+            self.db.query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0));
         let found = found.unwrap_or_else(|error| error.to_string());
         (found != "ok").then(|| format!("The ledger's file is damaged: {found}."))
     }

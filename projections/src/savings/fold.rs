@@ -49,7 +49,7 @@ pub(super) enum Outcome {
     WholeFile,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct Sizes {
     pub operations: u64,
     pub before: u64,
@@ -81,7 +81,7 @@ impl SubAssign for Sizes {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub key: Key,
     pub at: Millis,
@@ -89,7 +89,7 @@ pub(super) struct Entry {
     pub sizes: Sizes,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct Cell {
     #[serde(with = "postcard::fixint::le")]
     pub source: u64,

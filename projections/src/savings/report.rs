@@ -296,14 +296,14 @@ pub fn trace(
     let mut standing = REDUCTIONS.standing(&*judge.pages);
     source.scan(ReductionsImported::KIND, query.provider.map(Into::into), &mut |header, body| {
         let Some(day) = header.day.filter(|day| query.period.touches(*day)) else { return Ok(()) };
-        let standing = standing.on(day)?;
+        let stands = standing.on(day)?;
         let ReductionsImported { provider, runs, .. } = decode(header, body)?.body;
         for run in &runs {
             let (id, _) = Operations::of(&header.origin, provider, run)?;
             let Some(operations) = judge.sources.get(&id) else { continue };
             for row in &run.rows {
                 let (entry, at) = (fold.entry(provider, id, run, row), row.at.timestamp());
-                let counts = query.period.contains(at) && standing.get(&entry.key) == Some(&entry);
+                let counts = query.period.contains(at) && stands(&entry);
                 let Some(agent) = judge.agent(operations, at).filter(|_| counts) else { continue };
                 let quarter = row.at.get() - row.at.get() % QUARTER_HOUR;
                 let exclusion =

@@ -5,10 +5,11 @@
 //! day is a set of sums, and only the ragged ends of a period need the records.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, Hash};
 use std::ops::{AddAssign, Range, SubAssign};
 
 use chrono::NaiveDate;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3;
@@ -43,7 +44,7 @@ impl Key {
     }
 }
 
-pub trait Record: Serialize + DeserializeOwned {
+pub trait Record: Hash + Serialize + DeserializeOwned {
     /// What records are summed by, beside their time.
     type Cell: Ord + Clone + Serialize + DeserializeOwned;
     type Sum: Default + PartialEq + Copy + AddAssign + SubAssign + Serialize + DeserializeOwned;
@@ -236,7 +237,7 @@ impl<R: Record> Series<R> {
 
     /// For telling which of an event's records count.
     pub fn standing<'a>(&'a self, pages: &'a dyn Pages) -> Standing<'a, R> {
-        Standing { series: self, pages, day: None, records: FxHashMap::default() }
+        Standing { series: self, pages, days: FxHashMap::default() }
     }
 
     fn within(
@@ -260,22 +261,24 @@ impl<R: Record> Series<R> {
     }
 }
 
-/// The records that count, loaded one UTC day at a time.
+/// Hashes of the records that count, loaded by UTC day as they are needed.
 pub struct Standing<'a, R: Record> {
     series: &'a Series<R>,
     pages: &'a dyn Pages,
-    day: Option<NaiveDate>,
-    records: FxHashMap<Key, R>,
+    days: FxHashMap<NaiveDate, FxHashSet<u64>>,
 }
 
 impl<R: Record> Standing<'_, R> {
-    pub fn on(&mut self, day: NaiveDate) -> Result<&FxHashMap<Key, R>, Fault> {
-        if self.day.replace(day) != Some(day) {
-            self.records.clear();
+    /// A test of whether a record of that day counts.
+    pub fn on(&mut self, day: NaiveDate) -> Result<impl Fn(&R) -> bool, Fault> {
+        if !self.days.contains_key(&day) {
+            let mut hashes = FxHashSet::default();
             self.series.records(self.pages, Period::utc_day(day), |record| {
-                self.records.insert(record.key(), record);
+                hashes.insert(FxBuildHasher.hash_one(record));
             })?;
+            self.days.insert(day, hashes);
         }
-        Ok(&self.records)
+        let hashes = &self.days[&day];
+        Ok(move |record: &R| hashes.contains(&FxBuildHasher.hash_one(record)))
     }
 }

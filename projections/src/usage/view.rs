@@ -170,7 +170,7 @@ impl<'a> Usage<'a> {
             let Some(day) = header.day.filter(|day| filter.period.touches(*day)) else {
                 return Ok(());
             };
-            let standing = standing.on(day)?;
+            let counts = standing.on(day)?;
             let event = decode::<UsageImported>(header, body)?.body;
             for run in &event.runs {
                 if !filter.admits(event.harness, run.setting.project.as_ref(), &run.setting.session)
@@ -183,7 +183,7 @@ impl<'a> Usage<'a> {
                     let tally = Tally { requests: 1, tokens };
                     let slice =
                         Slice { at: at.timestamp(), context: &context, tally, band: entry.band };
-                    if filter.period.contains(slice.at) && standing.get(&key) == Some(&entry) {
+                    if filter.period.contains(slice.at) && counts(&entry) {
                         visit(Counted { header, id, slice });
                     }
                 };
