@@ -256,56 +256,23 @@ fn no_prompt_or_output_reaches_the_state_directory() {
     }
 }
 
-fn home_with_history() -> (Home, Truth) {
+pub fn home_with_history() -> (Home, Truth) {
     let home = Home::new();
     let truth =
         write(home.root(), &Spec { bytes: 4_000_000, filler: 0.1, ..Spec::default() }).unwrap();
     (home, truth)
 }
 
-fn start_sync(home: &Home) -> std::process::Child {
-    home.command(BINARY).arg("sync").stdout(Stdio::null()).spawn().unwrap()
-}
-
 #[test]
 fn eight_imports_at_once_double_nothing() {
     let (home, truth) = home_with_history();
-    for mut child in [(); 8].map(|()| start_sync(&home)) {
+    for mut child in
+        [(); 8].map(|()| home.command(BINARY).arg("sync").stdout(Stdio::null()).spawn().unwrap())
+    {
         assert!(child.wait().unwrap().success());
     }
     home.assert_matches(&truth);
     assert_eq!(home.ledger().verify().unwrap().problem, None);
-}
-
-#[test]
-fn an_import_killed_at_any_point_loses_nothing() {
-    let (home, truth) = home_with_history();
-    let mut delay = std::time::Duration::from_millis(1);
-    loop {
-        let mut child = start_sync(&home);
-        std::thread::sleep(delay);
-        child.kill().unwrap();
-        let finished = child.wait().unwrap().success();
-        assert_eq!(home.ledger().verify().unwrap().problem, None);
-        if finished {
-            break home.assert_matches(&truth);
-        }
-        delay = delay * 5 / 4;
-    }
-}
-
-/// A limit on file size makes writes fail as they do on a full disk.
-#[cfg(unix)]
-#[test]
-fn a_full_disk_loses_nothing() {
-    let (home, truth) = home_with_history();
-    home.ledger();
-    let script = "trap '' XFSZ; ulimit -f 400; exec token-harness sync";
-    let output = home.command("sh").args(["-c", script]).output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8(output.stderr).unwrap().contains("free space"));
-    assert_eq!(home.ledger().verify().unwrap().problem, None);
-    home.assert_matches(&truth);
 }
 
 #[test]

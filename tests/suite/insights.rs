@@ -248,10 +248,12 @@ fn logged_results(home: &Home) -> (u64, u64) {
 
 #[test]
 fn every_scenario_adds_up_and_counts_each_result_once() {
-    for (name, home, _) in scenarios("claude-code", ".claude").chain(scenarios("codex", ".codex")) {
+    let all = || scenarios("claude-code", ".claude").chain(scenarios("codex", ".codex"));
+    for ((name, home, _), (_, usage_only, _)) in all().zip(all()) {
         let found = insights(&home);
         assert_eq!(calls_and_bytes(&found), logged_results(&home), "{name}");
-        assert_eq!(found.totals, home.history(By::Day).totals, "{name}");
+        assert_eq!(home.history(By::Session), usage_only.history(By::Session), "{name}");
+        assert_eq!(found.totals, usage_only.history(By::Day).totals, "{name}");
         assert_adds_up(&found, &name);
     }
 }
@@ -276,6 +278,39 @@ fn any_period_adds_up_and_the_data_outlives_the_logs() {
         .into_iter()
         .for_each(|dir| std::fs::remove_dir_all(home.path(dir)).unwrap());
     assert_eq!((json!(insights(&home)), home.events()), (json!(all), events));
+}
+
+#[test]
+fn memos_never_change_a_report() {
+    let home = Home::new();
+    let since = Some("2026-12-30T09:07:00Z".parse().unwrap());
+    let project = Some(home.books().project_id("/home/dev/project0".as_ref()).unwrap());
+    let filters = [
+        Filter::default(),
+        Filter::during(Period { since, until: None }),
+        Filter::during(Period { since: None, until: since }),
+        Filter { project, ..Filter::default() },
+    ];
+    let reports = || filters.each_ref().map(|filter| json!(insights_of(&home, filter)));
+    let changes: [&dyn Fn(); 5] = [
+        &|| home.copy("usage/codex/v0.130-fork", ".codex"),
+        &|| drop(write(home.root(), &Spec { filler: 0.1, days: 6, ..Spec::default() }).unwrap()),
+        &|| drop(write(home.root(), &Spec { bytes: 1, days: 6, seed: 2, ..Spec::default() })),
+        &|| drop(home.write("state/config.toml", "[[prices]]\nmodel = 'gpt-5.5'\ninput = 99")),
+        &|| home.copy("usage/claude-code/resume-fork", ".claude"),
+    ];
+    let mut before = reports();
+    for change in changes {
+        change();
+        let remembered = reports();
+        assert_ne!(remembered[0], before[0]);
+        assert_eq!(remembered, reports());
+        for (filter, remembered) in filters.iter().zip(&remembered) {
+            home.ledger().drop_caches().unwrap();
+            assert_eq!(json!(insights_of(&home, filter)), *remembered);
+        }
+        before = reports();
+    }
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! All integration tests, in one binary so that they link once. Those marked `#[ignore]` need the
 //! real clients or a browser; `.ci/run` installs these and runs them.
 
+#[cfg(unix)]
+mod abuse;
 mod app;
 mod budget;
 mod bundle;
