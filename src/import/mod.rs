@@ -6,8 +6,7 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use projections::skipped::{self, LinesSkipped};
@@ -26,6 +25,8 @@ pub mod usage;
 
 /// Past this many bytes an import shows its progress.
 const LONG_IMPORT: u64 = 100 << 20;
+/// A batch of fewer bytes is not worth its own transaction.
+const SHORT_BATCH: u64 = 48 << 20;
 const MOST_READERS: usize = 8;
 
 pub trait Importer: Sync {
@@ -69,6 +70,27 @@ pub fn progress() -> ProgressBar {
     ProgressBar::hidden().with_style(style.expect("the template is valid"))
 }
 
+/// What is left to read, and how much of it the present batch may still take.
+struct Queue<'a> {
+    jobs: VecDeque<Job<'a>>,
+    records: usize,
+    bytes: u64,
+}
+
+impl<'a> Queue<'a> {
+    /// The last batch is stored while nothing is read, so batches shrink towards the end.
+    fn start_batch(&mut self, records_so_far: usize) {
+        let left: u64 = self.jobs.iter().map(|job| job.source.size).sum();
+        (self.records, self.bytes) = (batch_size(records_so_far), (left / 3 * 2).max(SHORT_BATCH));
+    }
+
+    fn next(&mut self) -> Option<Job<'a>> {
+        let job = self.jobs.pop_front_if(|_| self.records > 0 && self.bytes > 0)?;
+        self.bytes = self.bytes.saturating_sub(job.source.size);
+        Some(job)
+    }
+}
+
 struct Job<'a> {
     source: &'a Source,
     cursor: i64,
@@ -80,6 +102,13 @@ struct Read<'a, F> {
     cursor: i64,
     found: F,
     stop: io::Result<Stop>,
+}
+
+impl<F> Read<'_, F> {
+    /// A source without records still costs a cursor.
+    fn records(&self) -> usize {
+        self.stop.as_ref().map_or(0, |stop| stop.records) + 1
+    }
 }
 
 /// Imports what is new. `progress` counts bytes.
@@ -105,8 +134,8 @@ pub fn run<I: Importer>(ledger: &Ledger, importer: &I, progress: &ProgressBar) -
         let cursor = cursor_id(I::NAME, source);
         Ok(Job { source, cursor, position: ledger.position(cursor)? })
     };
-    let queue =
-        Mutex::new(ledger.snapshot(|| sources.iter().map(job).collect::<Result<VecDeque<_>>>())?);
+    let jobs = ledger.snapshot(|| sources.iter().map(job).collect())?;
+    let queue = Mutex::new(Queue { jobs, records: 0, bytes: 0 });
     progress.reset();
     progress.set_length(sources.iter().map(|source| source.size).sum());
     if progress.length() > Some(LONG_IMPORT) {
@@ -124,7 +153,7 @@ fn cursor_id(importer: &str, source: &Source) -> i64 {
 fn drain<I: Importer>(
     ledger: &Ledger,
     importer: &I,
-    queue: &Mutex<VecDeque<Job<'_>>>,
+    queue: &Mutex<Queue<'_>>,
     progress: &ProgressBar,
     imported: &mut Imported,
 ) -> Result<()> {
@@ -135,9 +164,9 @@ fn drain<I: Importer>(
     let mut namer = Namer::new(ledger)?;
     let (mut batch, mut seen) = (Vec::new(), 0);
     loop {
-        let (gathered, limit) = (AtomicUsize::new(0), batch_size(seen));
+        locked(queue).start_batch(seen);
         batch = std::thread::scope(|scope| -> Result<Vec<_>> {
-            let reader = |_| scope.spawn(|| read_some(importer, queue, &gathered, limit, progress));
+            let reader = |_| scope.spawn(|| read_some(importer, queue, progress));
             let readers: Vec<_> = (0..readers).map(reader).collect();
             store(ledger, importer, &mut namer, batch, imported)?;
             Ok(readers
@@ -148,41 +177,41 @@ fn drain<I: Importer>(
         if batch.is_empty() {
             return Ok(());
         }
-        seen += gathered.into_inner();
+        seen += batch.iter().map(Read::records).sum::<usize>();
     }
 }
 
-/// Takes jobs until all readers together have `limit` records.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Takes jobs until all readers together have filled the batch.
 fn read_some<'a, I: Importer>(
     importer: &I,
-    queue: &Mutex<VecDeque<Job<'a>>>,
-    gathered: &AtomicUsize,
-    limit: usize,
+    queue: &Mutex<Queue<'a>>,
     progress: &ProgressBar,
 ) -> Vec<Read<'a, I::Found>> {
-    let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut reads = Vec::new();
-    while gathered.load(Ordering::Relaxed) < limit {
-        let Some(Job { source, cursor, mut position }) = queue().pop_front() else { break };
-        // A long source stays with one reader, so that its cursors are stored in order.
-        loop {
-            let mut found = I::Found::default();
-            let stop = importer.read(source, &position, &mut found);
-            let records = stop.as_ref().map_or(0, |stop| stop.records) + 1;
-            let full = gathered.fetch_add(records, Ordering::Relaxed) + records >= limit;
-            let resume =
-                stop.as_ref().ok().filter(|stop| !stop.finished).map(|stop| stop.position.clone());
-            reads.push(Read { source, cursor, found, stop });
-            match resume {
-                Some(position) if full => queue().push_front(Job { source, cursor, position }),
-                Some(next) => {
-                    position = next;
-                    continue;
-                }
-                None => progress.inc(source.size),
+    let (mut reads, mut job) = (Vec::new(), locked(queue).next());
+    while let Some(Job { source, cursor, position }) = job {
+        let mut found = I::Found::default();
+        let stop = importer.read(source, &position, &mut found);
+        let unfinished = stop.as_ref().ok().filter(|stop| !stop.finished);
+        let rest = unfinished.map(|stop| Job { source, cursor, position: stop.position.clone() });
+        let (read, mut queue) = (Read { source, cursor, found, stop }, locked(queue));
+        queue.records = queue.records.saturating_sub(read.records());
+        reads.push(read);
+        // A long source stays with one reader in a batch, so that its cursors are stored in order.
+        job = match rest {
+            Some(rest) if queue.records > 0 => Some(rest),
+            Some(rest) => {
+                queue.jobs.push_front(rest);
+                None
             }
-            break;
-        }
+            None => {
+                progress.inc(source.size);
+                queue.next()
+            }
+        };
     }
     reads
 }

@@ -7,14 +7,13 @@ use std::ops::RangeInclusive;
 
 use projections::ids::Digest;
 use projections::log::Fault;
-use projections::store::{Batch, Bulk, BulkFold, PageId, Pages, Projection, VisitPage, hash64};
+use projections::store::{
+    Batch, Bulk, BulkFold, PAGE_ID_BITS, PageId, Pages, Projection, VisitPage, hash64,
+};
 use rusqlite::{Connection, OptionalExtension};
 
 use super::{Ledger, View};
 use crate::error::Result;
-
-/// A page's row id is its cache's id above these bits, and its own below.
-const PAGE_BITS: u32 = 40;
 
 /// It ends each page, so that damage to a cache gives an error and not a wrong figure.
 fn checksum(row: u64, page: &[u8]) -> [u8; 8] {
@@ -27,8 +26,9 @@ pub(super) struct Cache<'a> {
 }
 
 impl Cache<'_> {
+    /// A page's row id is its cache's id, then its own.
     fn row(&self, page: PageId) -> u64 {
-        self.id << PAGE_BITS | page
+        self.id << PAGE_ID_BITS | page
     }
 
     fn visit(&self, ids: RangeInclusive<PageId>, visit: VisitPage<'_>) -> Result<()> {
@@ -128,7 +128,7 @@ impl<'a> View<'a> {
         let id =
             db.query_row(sql, (self.cache_name(projection), projection.rules()), |row| row.get(0))?;
         let cache = Cache { db, id };
-        let rows = (cache.row(0), cache.row((1 << PAGE_BITS) - 1));
+        let rows = (cache.row(0), cache.row((1 << PAGE_ID_BITS) - 1));
         db.execute("DELETE FROM cache_pages WHERE id BETWEEN ? AND ?", rows)?;
         Ok(cache)
     }
@@ -164,7 +164,7 @@ impl Ledger {
             [self.local_view().machines_id()],
         )?;
         let orphans = format!(
-            "DELETE FROM cache_pages WHERE id >> {PAGE_BITS} NOT IN (SELECT id FROM caches)"
+            "DELETE FROM cache_pages WHERE id >> {PAGE_ID_BITS} NOT IN (SELECT id FROM caches)"
         );
         Ok(self.db.execute_batch(&orphans)?)
     }

@@ -124,7 +124,8 @@ impl Ledger {
             return Err(Error::new(Exit::Unsupported, "newer-format", message)
                 .hint("Update token-harness. The ledger was left untouched."));
         }
-        db.pragma_update(None, "synchronous", "FULL")?;
+        // Early checkpoints keep the log short, and leave an import little to do when it ends.
+        db.execute_batch("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 128")?;
         let Identity { origin, salt, .. } = Identity::read(&db)?;
         Ok(Self { db, host: host.clone(), path: path.to_owned(), origin, salt, frozen: None })
     }

@@ -151,7 +151,7 @@ impl Hour<'_> {
              playbook = \"{}\"\n\n[[checks]]\nname = \"unit\"\nrun = \"echo {number}\"\n+++\n\n\
              ## Steps\n\n- [{tick}] Reproduce it\n- [{tick}] Fix it\n- [{tick}] Add a test\n",
             number % 5 + 1,
-            projections::chain::time_text(*at),
+            projections::ids::time_text(*at),
             self.playbook(),
         );
         self.file(format!("tasks/{}.md", self.id()), change, &text).map(|()| text)
@@ -217,7 +217,7 @@ impl Hour<'_> {
         let (id, text) = (format!("N-{:05}", self.number), format!("Case {} rounds", self.number));
         let kind = match self.number % 10 {
             0..3 => {
-                let created = projections::chain::time_text(self.at);
+                let created = projections::ids::time_text(self.at);
                 let front = format!(
                     "kind = \"finding\"\ncreated = \"{created}\"\ntask = \"{}\"",
                     self.id()

@@ -52,7 +52,7 @@ impl BulkFold for ToolFold {
     const NAME: &'static str = "tools";
 
     fn rules(&self) -> String {
-        "2".to_owned()
+        "3".to_owned()
     }
 
     fn apply(&self, pages: &mut dyn Pages, batch: &mut Batch<ToolsImported>) -> Result<(), Fault> {

@@ -11,7 +11,7 @@ use crate::log::Fault;
 use crate::store::{Batch, BulkFold, Key, Map, Pages, Record, Series, hash64};
 
 pub(super) const REDUCTIONS: Series<Entry> = Series::new(0);
-pub(super) const SOURCES: Map<Source> = Map::new(3, 2);
+pub(super) const SOURCES: Map<Source> = Map::new(4, 2);
 
 /// The most output that an agent passes to the model. It cuts or swaps out anything longer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -180,7 +180,7 @@ impl BulkFold for ReductionFold {
     const NAME: &'static str = "reductions";
 
     fn rules(&self) -> String {
-        format!("1 {:?}", self.0)
+        format!("2 {:?}", self.0)
     }
 
     fn apply(

@@ -20,8 +20,8 @@ impl<V: Serialize + DeserializeOwned> Map<V> {
         Self { table: Table::new(table), bits }
     }
 
-    fn page(&self, key: u64) -> u32 {
-        (key >> (64 - self.bits)) as u32
+    pub fn page(&self, key: u64) -> u64 {
+        key >> (64 - self.bits)
     }
 
     /// The entry under `key`, with all others on its page.
@@ -34,7 +34,7 @@ impl<V: Serialize + DeserializeOwned> Map<V> {
     }
 
     pub fn each(&self, pages: &dyn Pages, mut visit: impl FnMut(u64, V)) -> Result<(), Fault> {
-        self.table.each(pages, 0..=u32::MAX, |_, (key, value)| visit(key, value))
+        self.table.each(pages, 0..=self.page(u64::MAX), |_, (key, value)| visit(key, value))
     }
 
     /// Stores each value unless its key is taken, and returns the keys that were not.

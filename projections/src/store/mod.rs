@@ -18,7 +18,11 @@ mod series;
 pub use map::Map;
 pub use series::{Key, QUARTER_HOUR, Record, Series};
 
-/// A table's number in the high bits, and a page's number in the low 32.
+/// How many bits a [`PageId`] takes.
+pub const PAGE_ID_BITS: u32 = PAGE_BITS + 4;
+const PAGE_BITS: u32 = 42;
+
+/// A table's number in the high bits, and a page's number in the low ones.
 pub type PageId = u64;
 pub type VisitPage<'a> = &'a mut dyn FnMut(PageId, &[u8]) -> Result<(), Fault>;
 
@@ -116,10 +120,10 @@ impl Pages for Memory {
     }
 }
 
-/// How many records to gather before folding, given how many were folded so far. Each batch touches
-/// most pages, so batches grow with the history, up to a bound on memory.
+/// How many records to gather before folding, given how many were folded so far. Each batch reads
+/// the whole index, so batches grow with the history, up to a bound on memory.
 pub fn batch_size(folded: usize) -> usize {
-    (folded / 2).clamp(33_000, 125_000)
+    (folded / 4).clamp(28_000, 110_000)
 }
 
 /// A hash for keys, the same on every machine and in every release. It is not for secrets or proof.
@@ -140,15 +144,15 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
         Self(number, std::marker::PhantomData)
     }
 
-    fn id(&self, page: u32) -> PageId {
-        u64::from(self.0) << 32 | u64::from(page)
+    fn id(&self, page: u64) -> PageId {
+        u64::from(self.0) << PAGE_BITS | page
     }
 
     fn each(
         &self,
         pages: &dyn Pages,
-        numbers: RangeInclusive<u32>,
-        mut visit: impl FnMut(u32, T),
+        numbers: RangeInclusive<u64>,
+        mut visit: impl FnMut(u64, T),
     ) -> Result<(), Fault> {
         if numbers.is_empty() {
             return Ok(());
@@ -156,14 +160,14 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
         pages.scan(self.id(*numbers.start())..=self.id(*numbers.end()), &mut |id, mut bytes| {
             while !bytes.is_empty() {
                 let (item, rest) = postcard::take_from_bytes(bytes)?;
-                visit(id as u32, item);
+                visit(id - self.id(0), item);
                 bytes = rest;
             }
             Ok(())
         })
     }
 
-    fn load(&self, pages: &dyn Pages, page: u32) -> Result<Vec<T>, Fault> {
+    fn load(&self, pages: &dyn Pages, page: u64) -> Result<Vec<T>, Fault> {
         let mut items = Vec::new();
         self.each(pages, page..=page, |_, item| items.push(item))?;
         Ok(items)
@@ -172,7 +176,7 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
     fn save<'a>(
         &self,
         pages: &mut dyn Pages,
-        page: u32,
+        page: u64,
         items: impl IntoIterator<Item = &'a T>,
     ) -> Result<(), Fault>
     where
@@ -185,7 +189,7 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
     fn append<'a>(
         &self,
         pages: &mut dyn Pages,
-        page: u32,
+        page: u64,
         items: impl IntoIterator<Item = &'a T>,
     ) -> Result<(), Fault>
     where
@@ -202,7 +206,7 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
     fn save_after<'a>(
         &self,
         pages: &mut dyn Pages,
-        page: u32,
+        page: u64,
         bytes: Vec<u8>,
         items: impl IntoIterator<Item = &'a T>,
     ) -> Result<(), Fault>

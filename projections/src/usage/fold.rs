@@ -12,9 +12,9 @@ use crate::prices::Prices;
 use crate::store::{Batch, Bulk, BulkFold, Key, Map, Pages, Record, Series, hash64};
 
 pub(super) const REQUESTS: Series<Entry> = Series::new(0);
-pub(super) const CONTEXTS: Map<Context> = Map::new(3, 7);
-pub(super) const CLIENT_TOTALS: Map<(Harness, ClientTotal)> = Map::new(4, 7);
-pub(super) const THREADS: Map<threads::Thread> = Map::new(5, 32);
+pub(super) const CONTEXTS: Map<Context> = Map::new(4, 7);
+pub(super) const CLIENT_TOTALS: Map<(Harness, ClientTotal)> = Map::new(5, 7);
+pub(super) const THREADS: Map<threads::Thread> = Map::new(6, 32);
 
 /// Who made some requests, and where.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,7 +124,7 @@ impl BulkFold for UsageFold {
     const NAME: &'static str = "usage";
 
     fn rules(&self) -> String {
-        format!("1 {:?}", self.thresholds)
+        format!("2 {:?}", self.thresholds)
     }
 
     fn apply(&self, pages: &mut dyn Pages, batch: &mut Batch<UsageImported>) -> Result<(), Fault> {

@@ -1,5 +1,7 @@
 //! Reading the folded usage.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use super::fold::{CLIENT_TOTALS, CONTEXTS, REQUESTS, request_key};
@@ -9,7 +11,7 @@ use crate::ids::{Harness, Millis, SaltedId, SessionId, Timestamp};
 use crate::log::{Fault, Log, decode};
 use crate::period::Period;
 use crate::prices::{Money, Prices};
-use crate::store::{Key, Pages, Source};
+use crate::store::{Pages, Source};
 
 /// Which usage a report is about. `None` is all.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -74,44 +76,48 @@ pub struct Counted<'a> {
 pub struct Usage<'a> {
     pages: Box<dyn Pages + 'a>,
     fold: UsageFold,
+    /// Each page of contexts, once it has been needed.
+    contexts: Vec<OnceCell<FxHashMap<u64, Context>>>,
 }
 
 impl<'a> Usage<'a> {
     pub fn of(source: &'a dyn Source, prices: &Prices) -> Result<Self, Fault> {
-        let fold = prices.fold();
-        Ok(Self { pages: source.folded(&fold)?, fold })
+        Ok(Self::from_pages(source.folded(&prices.fold())?, prices))
     }
 
     /// From pages that `prices.fold()` filled.
     pub fn from_pages(pages: Box<dyn Pages + 'a>, prices: &Prices) -> Self {
-        Self { pages, fold: prices.fold() }
+        let contexts = vec![OnceCell::new(); CONTEXTS.page(u64::MAX) as usize + 1];
+        Self { pages, fold: prices.fold(), contexts }
     }
 
     /// Visits sums that add up to the filtered usage. This is the fast way.
-    pub fn sums(&self, filter: &Filter, visit: impl FnMut(Slice<'_>)) -> Result<(), Fault> {
-        let mut slicer = Slicer::new(&*self.pages, filter, visit);
-        REQUESTS
-            .sums(&*self.pages, filter.period, |at, cell, tally| slicer.offer(at, cell, tally))?;
-        slicer.finish()
+    pub fn sums(&self, filter: &Filter, mut visit: impl FnMut(Slice<'_>)) -> Result<(), Fault> {
+        let mut outcome = Ok(());
+        REQUESTS.sums(&*self.pages, filter.period, |at, (id, band), tally| {
+            match self.context(id) {
+                Ok(context @ Context { harness, setting, .. }) => {
+                    if filter.admits(*harness, setting.project.as_ref(), &setting.session) {
+                        let at = Timestamp::from_timestamp_millis(at).unwrap_or_default();
+                        visit(Slice { at, context, tally, band });
+                    }
+                }
+                Err(fault) => outcome = Err(fault),
+            }
+        })?;
+        outcome
     }
 
-    /// Visits each filtered request, hour by hour, with the key that identifies it.
-    pub fn requests(
-        &self,
-        filter: &Filter,
-        mut visit: impl FnMut(Key, Slice<'_>),
-    ) -> Result<(), Fault> {
-        let key = std::cell::Cell::new(request_key(""));
-        let mut slicer = Slicer::new(&*self.pages, filter, |slice| visit(key.get(), slice));
-        REQUESTS.records(&*self.pages, filter.period, |entry| {
-            key.set(entry.key);
-            slicer.offer(
-                entry.at.get(),
-                (entry.context, entry.band),
-                Tally { requests: 1, tokens: entry.tokens },
-            );
-        })?;
-        slicer.finish()
+    fn context(&self, id: u64) -> Result<&Context, Fault> {
+        let slot = &self.contexts[CONTEXTS.page(id) as usize];
+        let page = match slot.get() {
+            Some(page) => page,
+            None => {
+                let loaded = CONTEXTS.around(&*self.pages, id)?;
+                slot.get_or_init(|| loaded.into_iter().collect())
+            }
+        };
+        page.get(&id).ok_or(Fault::Cache(postcard::Error::DeserializeUnexpectedEnd))
     }
 
     pub fn total(&self, filter: &Filter) -> Result<Tally, Fault> {
@@ -198,45 +204,5 @@ impl<'a> Usage<'a> {
             }
             Ok(())
         })
-    }
-}
-
-/// Joins sums with their contexts, which it loads as they are needed.
-struct Slicer<'a, V> {
-    pages: &'a dyn Pages,
-    filter: &'a Filter,
-    contexts: FxHashMap<u64, Context>,
-    visit: V,
-    fault: Option<Fault>,
-}
-
-impl<'a, V: FnMut(Slice<'_>)> Slicer<'a, V> {
-    fn new(pages: &'a dyn Pages, filter: &'a Filter, visit: V) -> Self {
-        Self { pages, filter, contexts: FxHashMap::default(), visit, fault: None }
-    }
-
-    fn offer(&mut self, at: i64, (id, band): (u64, u32), tally: Tally) {
-        if !self.contexts.contains_key(&id) {
-            match CONTEXTS.around(self.pages, id) {
-                Ok(page) => self.contexts.extend(page),
-                Err(fault) => self.fault = Some(fault),
-            }
-        }
-        let Some(context) = self.contexts.get(&id) else {
-            self.fault.get_or_insert(Fault::Cache(postcard::Error::DeserializeUnexpectedEnd));
-            return;
-        };
-        if self.filter.admits(
-            context.harness,
-            context.setting.project.as_ref(),
-            &context.setting.session,
-        ) {
-            let at = Timestamp::from_timestamp_millis(at).unwrap_or_default();
-            (self.visit)(Slice { at, context, tally, band });
-        }
-    }
-
-    fn finish(self) -> Result<(), Fault> {
-        self.fault.map_or(Ok(()), Err)
     }
 }

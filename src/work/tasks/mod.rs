@@ -17,7 +17,7 @@ pub mod archive;
 mod board;
 pub mod close;
 pub mod contract;
-mod file;
+pub mod file;
 pub mod lifecycle;
 pub mod steps;
 pub mod view;
