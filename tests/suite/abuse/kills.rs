@@ -5,6 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::time::Duration;
 
+use projections::setup::History;
 use serde_json::Value;
 use token_harness::sample::history::{Spec, Truth, write};
 
@@ -100,8 +101,7 @@ fn applies(kills: u32) {
             for (path, found) in tree(home).iter().filter(|it| after.contains_key(it.0)) {
                 assert!([from, to].iter().any(|it| it.get(path) == Some(found)), "{path:?}");
             }
-            let is_interrupted = || token_harness::setup::interruption(&home.ledger()).unwrap();
-            while is_interrupted().is_some() {
+            while !History::read(&home.ledger()).unwrap().unfinished().is_empty() {
                 killer.run(home, "rollback --yes");
             }
             let settled = tree(home);
