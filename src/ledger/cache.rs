@@ -10,7 +10,7 @@ use projections::log::Fault;
 use projections::store::{
     Batch, Bulk, BulkFold, PAGE_ID_BITS, PageId, Pages, Projection, VisitPage, hash64,
 };
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, OptionalExtension, Row};
 
 use super::{Ledger, View};
 use crate::error::Result;
@@ -18,6 +18,13 @@ use crate::error::Result;
 /// It ends each page, so that damage to a cache gives an error and not a wrong figure.
 fn checksum(row: u64, page: &[u8]) -> [u8; 8] {
     hash64(&[&row.to_le_bytes(), page]).to_le_bytes()
+}
+
+/// A row's id and page, unless it is damaged.
+fn sound<'a>(row: &'a Row<'_>) -> Option<(u64, &'a [u8])> {
+    let (id, (page, sum)) =
+        (row.get(0).ok()?, row.get_ref(1).ok()?.as_blob().ok()?.split_last_chunk()?);
+    (*sum == checksum(id, page)).then_some((id, page))
 }
 
 pub(super) struct Cache<'a> {
@@ -36,13 +43,8 @@ impl Cache<'_> {
             self.db.prepare_cached("SELECT id, bytes FROM cache_pages WHERE id BETWEEN ? AND ?")?;
         let mut rows = select.query((self.row(*ids.start()), self.row(*ids.end())))?;
         while let Some(row) = rows.next()? {
-            let (id, bytes) = (row.get::<_, u64>(0)?, row.get_ref(1)?.as_blob().ok());
-            let sound =
-                bytes.and_then(<[u8]>::split_last_chunk).filter(|it| *it.1 == checksum(id, it.0));
-            visit(
-                id - self.row(0),
-                sound.ok_or(Fault::Cache(postcard::Error::DeserializeBadCrc))?.0,
-            )?;
+            let (id, page) = sound(row).ok_or(Fault::Cache(postcard::Error::DeserializeBadCrc))?;
+            visit(id.wrapping_sub(self.row(0)), page)?;
         }
         Ok(())
     }
@@ -155,6 +157,12 @@ impl Ledger {
             cache.mark(self.newest_row(fold.kind())?)?;
             Ok(records)
         })
+    }
+
+    pub(super) fn caches_are_sound(&self) -> rusqlite::Result<bool> {
+        let mut select = self.db.prepare("SELECT id, bytes FROM cache_pages")?;
+        let mut checks = select.query_map([], |row| Ok(sound(row).is_some()))?;
+        checks.try_fold(true, |all, this| Ok(all & this?))
     }
 
     /// Drops the caches that cover any other machine.

@@ -1,5 +1,6 @@
 //! A new ledger's file and identity.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use projections::ids::Origin;
@@ -8,6 +9,8 @@ use rusqlite::Connection;
 use super::{FORMAT, damage};
 use crate::error::Result;
 use crate::sys::{files, random};
+
+const LAYOUT: &str = include_str!("schema.sql");
 
 /// What makes a ledger itself. Only the origin ever leaves it.
 pub(super) struct Identity {
@@ -52,8 +55,7 @@ pub(super) fn create(path: &Path, identity: &Identity) -> Result<()> {
     let db = Connection::open(&draft)?;
     db.execute_batch(&format!(
         "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-         PRAGMA user_version = {FORMAT}; BEGIN; {} COMMIT;",
-        include_str!("schema.sql")
+         PRAGMA user_version = {FORMAT}; BEGIN; {LAYOUT} COMMIT;"
     ))?;
     identity.store(&db)?;
     db.pragma_update(None, "journal_mode", "WAL")?;
@@ -61,4 +63,16 @@ pub(super) fn create(path: &Path, identity: &Identity) -> Result<()> {
     file.sync_all()?;
     drop(file);
     Ok(fs_err::rename(draft, path)?)
+}
+
+/// Whether each of our tables is as it was created. Users may add their own.
+pub(super) fn has_its_layout(db: &Connection) -> rusqlite::Result<bool> {
+    let tables = |db: &Connection| -> rusqlite::Result<BTreeSet<String>> {
+        let sql = "SELECT concat_ws(' ', t.name, c.name, c.type, c.pk)
+                   FROM sqlite_schema AS t, pragma_table_info(t.name) AS c WHERE t.type = 'table'";
+        db.prepare(sql)?.query_map([], |row| row.get(0))?.collect()
+    };
+    let fresh = Connection::open_in_memory()?;
+    fresh.execute_batch(LAYOUT)?;
+    Ok(tables(&fresh)?.is_subset(&tables(db)?))
 }

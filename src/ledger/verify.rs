@@ -9,7 +9,7 @@ use projections::ids::{Digest, Origin, Seq};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Ledger, damage, rows};
+use super::{Ledger, create, damage, rows};
 use crate::error::{Error, Result};
 
 const RECOVER: &str =
@@ -102,7 +102,9 @@ impl Ledger {
     pub(super) fn walk(&self, keep: Keep<'_>) -> Result<Walk> {
         let mut walk = Walk::default();
         let sql = format!("SELECT {}, body FROM events ORDER BY id", rows::HEADER);
-        let mut select = self.db.prepare(&sql)?;
+        let mut select = self.db.prepare(&sql).map_err(|error| {
+            damage::error(format!("The table of events is unreadable: {error}."))
+        })?;
         let mut found = select.query([])?;
         while walk.flaw.is_none() {
             match found.next() {
@@ -168,13 +170,20 @@ impl Ledger {
         Ok(())
     }
 
-    /// Reports find events through the indexes, so those must agree with the table, and every
-    /// table must be usable.
+    /// Reports read through the indexes and caches, so those must be sound too.
     fn file_problem(&self) -> Option<String> {
-        let found =
-            self.db.query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0));
-        let found = found.unwrap_or_else(|error| error.to_string());
-        (found != "ok").then(|| format!("The ledger's file is damaged: {found}."))
+        let check = || -> rusqlite::Result<Option<String>> {
+            let found: String =
+                self.db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+            Ok(match () {
+                () if found != "ok" => Some(found.lines().last().unwrap_or_default().to_owned()),
+                () if !create::has_its_layout(&self.db)? => Some("a table was changed".to_owned()),
+                () if !self.caches_are_sound()? => Some("a cache fails its checksum".to_owned()),
+                () => None,
+            })
+        };
+        let cause = check().unwrap_or_else(|error| Some(error.to_string()))?;
+        Some(format!("The ledger's file is damaged: {cause}."))
     }
 }
 

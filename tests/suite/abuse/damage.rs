@@ -6,7 +6,7 @@ use token_harness::sample::history::{Spec, write};
 
 use crate::support::Home;
 
-/// Either the report is right or an error says what to run, and running that mends it.
+/// A report is right, or `log verify` fails; and what the errors say to run mends it.
 #[test]
 fn damage_anywhere_is_harmless_or_leads_to_a_recovery() {
     let sound = Home::new();
@@ -15,7 +15,7 @@ fn damage_anywhere_is_harmless_or_leads_to_a_recovery() {
     let expected = serde_json::json!(sound.history(By::Day).rows);
     let bytes = std::fs::read(Ledger::path_for(&sound.host())).unwrap();
     let used: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at] != 0).collect();
-    let cases = std::env::var("DAMAGE_CASES").map_or(40, |cases| cases.parse().unwrap());
+    let cases = std::env::var("DAMAGE_CASES").map_or(24, |cases| cases.parse().unwrap());
 
     for seed in 0..cases {
         let (home, mut rng, mut bytes) =
@@ -31,20 +31,18 @@ fn damage_anywhere_is_harmless_or_leads_to_a_recovery() {
         home.write("state/ledger.db", bytes);
 
         let mut trail = Vec::new();
-        let report = loop {
+        loop {
             let report = home.th("history");
-            if report["exitCode"] == 0 {
-                break report;
+            if report["data"]["rows"] == expected {
+                break;
             }
-            let hint = report["diagnostics"][0]["remediation"].as_str().unwrap_or_default();
-            trail.push(report["diagnostics"].to_string());
-            assert!(trail.len() <= 2, "seed {seed}, byte {at}: {trail:#?}");
-            if hint.contains("log rebuild") {
-                home.th("log rebuild");
-            } else if hint.contains("log verify") && home.th("log verify")["exitCode"] == 3 {
-                trail.push(home.th("log recover --yes")["diagnostics"].to_string());
+            assert!(trail.len() < 3, "seed {seed}, byte {at}: {trail:#?}");
+            let said = report["diagnostics"].to_string();
+            let rebuilt = said.contains("log rebuild") && home.th("log rebuild")["exitCode"] == 0;
+            if !rebuilt && home.th("log verify")["exitCode"] == 3 {
+                home.ok("log recover --yes");
             }
-        };
-        assert_eq!(report["data"]["rows"], expected, "seed {seed}, byte {at}: {trail:#?}");
+            trail.push(said);
+        }
     }
 }

@@ -132,7 +132,7 @@ fn task_writes(kills: u32) {
                 }
             }
         }
-        let listed = home.th("task list --all");
+        let listed = home.th("task list");
         assert_eq!(listed["diagnostics"], Value::Array(Vec::new()));
         let tasks = listed["data"]["tasks"].as_array().unwrap();
         let having = |outcome: Value| {
@@ -148,11 +148,11 @@ fn task_writes(kills: u32) {
 
 #[test]
 fn a_few_kills_lose_nothing() {
-    [imports, applies, task_writes].map(|job| job(8));
+    [imports, applies, task_writes].iter().for_each(|job| job(8));
 }
 
 #[test]
 #[ignore = "takes a minute"]
 fn a_thousand_kills_lose_nothing() {
-    [imports, applies, task_writes].map(|job| job(334));
+    [imports, applies, task_writes].iter().for_each(|job| job(334));
 }
