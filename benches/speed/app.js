@@ -3,7 +3,7 @@
 import { launch, open, settled } from "../../tests/browser/support.js";
 
 const RUNS = 11;
-const url = process.argv[2];
+const [url, size] = process.argv.slice(2);
 const { origin, hash } = new URL(url);
 
 /** @param {string} job @param {() => Promise<number>} measure */
@@ -11,7 +11,7 @@ async function row(job, measure) {
   const times = [];
   for (let run = 0; run < RUNS; run++) times.push(await measure());
   const median = times.sort((a, b) => a - b)[Math.floor(RUNS / 2)];
-  console.log(`| ${job} | ${median.toFixed(1)} ms | | | | |`);
+  console.log(`| ${job}, ${size} | ${median.toFixed(1)} ms | | | | |`);
 }
 
 /** @param {string} route */
@@ -33,7 +33,7 @@ function markFigures() {
 const browser = await launch();
 const { page } = await open(browser, url);
 await page.addInitScript(`(${markFigures})()`);
-await row("App: from the request to the Dashboard's figures, 1 GB", async () => {
+await row("App: from the request to the Dashboard's figures", async () => {
   await page.reload();
   await settled(page);
   return page.evaluate(() => performance.getEntriesByName("figures")[0].startTime);
@@ -45,11 +45,11 @@ const routes = [
   ...["dashboard", "setup", "savings", "matrix", "candidates", "work", "log", "chain"],
   ...["day", "model", "project", "session"].map((by) => `history?by=${by}`),
   ...["history?since=30d", "insights?since=30d", "insights", `insights?session=${session.key}`],
-  ...["savings?explain=true", "log?text=absent", "event?seq=9"],
+  ...["savings?explain=true", "log?text=absent", "event?seq=9", "campaign?id=trial0"],
 ];
 for (const route of routes) {
   await row(
-    `App: \`/api/${route.replace(session.key, "ID")}\`, 1 GB`,
+    `App: \`/api/${route.replace(session.key, "ID")}\``,
     async () => (await read(route)).millis,
   );
 }

@@ -1,10 +1,14 @@
 //! Scratch homes, and timing whole processes in them.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use chrono::{NaiveTime, Utc};
+use serde_json::{Value, json};
+use token_harness::host::Host;
 use token_harness::sample::history::{self, Spec};
 use wait4::Wait4;
 
@@ -27,8 +31,13 @@ pub struct Timing {
 }
 
 impl Bench {
-    pub fn new(large: bool) -> Self {
-        Self { large, root: tempfile::Builder::new().prefix("th-bench-").tempdir().unwrap() }
+    pub fn new(large: bool, keep: bool) -> Self {
+        let root = tempfile::Builder::new().prefix("th-bench-").disable_cleanup(keep).tempdir();
+        let root = root.unwrap();
+        if keep {
+            eprintln!("The homes stay in {}", root.path().display());
+        }
+        Self { large, root }
     }
 
     /// The home of this name, which `fill` sets up the first time.
@@ -81,10 +90,63 @@ impl Home {
         self.command(Path::new(OURS), arguments)
     }
 
+    /// Our command with the arguments of a shell line.
+    pub fn line(&self, line: &str) -> Command {
+        let words = shlex::split(line).unwrap();
+        self.ours(&words.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+
+    /// Runs a line, and returns the id in its report, if any.
+    pub fn run(&self, line: &str) -> String {
+        let output = self.line(line).arg("--json").stdout(Stdio::piped()).output().unwrap();
+        let envelope: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert!(output.status.success(), "{line} failed: {envelope:#}");
+        envelope["data"]["id"].as_str().unwrap_or_default().to_owned()
+    }
+
+    /// The command of a line, after running those of `before`, which `; ` separates. `ID` is the id
+    /// that the line before gave.
+    pub fn prepared(&self, line: &str, before: &[&str]) -> Command {
+        let lines = before.iter().flat_map(|lines| lines.split("; "));
+        let id = lines.fold(String::new(), |id, line| self.run(&line.replace("ID", &id)));
+        self.line(&line.replace("ID", &id))
+    }
+
+    pub fn time_line(&self, runs: usize, line: &str, before: &[&str]) -> Timing {
+        time(runs, || self.prepared(line, before))
+    }
+
+    /// The command with what an agent would send it as its input.
+    pub fn fed(&self, mut command: Command, mut payload: Value) -> Command {
+        let path = self.0.join("payload.json");
+        payload["cwd"] = json!(self.0.join("project"));
+        std::fs::write(&path, payload.to_string()).unwrap();
+        command.stdin(File::open(path).unwrap());
+        command
+    }
+
+    /// Runs `job` with the address of the app.
+    pub fn with_app(&self, job: impl FnOnce(&str)) {
+        let mut server = self.line("ui --no-open").stdout(Stdio::piped()).spawn().unwrap();
+        let url = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| job(&url)));
+        server.kill().and_then(|()| server.wait()).unwrap();
+        ended.unwrap();
+    }
+
+    pub fn host(&self) -> Host {
+        let variables = [("TOKEN_HARNESS_HOME".into(), self.state().into())];
+        Host::new(variables, self.0.clone(), self.0.join("project")).unwrap()
+    }
+
     pub fn peer(&self, program: &str, arguments: &[&str]) -> Command {
         let path = peers().join(program);
         assert!(path.exists(), "{path:?} is missing: run .ci/install");
         self.command(&path, arguments)
+    }
+
+    pub fn rtk_database(&self) -> PathBuf {
+        self.0.join(".local/share/rtk/history.db")
     }
 
     pub fn state(&self) -> PathBuf {

@@ -9,9 +9,8 @@ pub fn run(bench: &Bench) {
         if rows > 200_000 && !bench.large {
             continue;
         }
-        let database = ".local/share/rtk/history.db";
         let home = bench
-            .home(size, |home| sample::rtk::write(&home.0.join(database), &spec(), rows).unwrap());
+            .home(size, |home| sample::rtk::write(&home.rtk_database(), &spec(), rows).unwrap());
         let peer = Some(("`rtk gain`", time(5, || home.peer("rtk", &["gain"]))));
         let savings = || home.ours(&["savings", "--json"]);
         let first = time(3, || {

@@ -5,7 +5,6 @@ use projections::allowance::{AllowanceObserved, FIVE_HOURS, Gauge, Source, WEEK}
 use projections::demand::TaskClass;
 use projections::ids::Harness;
 use strum::VariantArray;
-use token_harness::host::Host;
 use token_harness::ledger::Ledger;
 
 use crate::bench::{Bench, Home, row, time};
@@ -14,12 +13,8 @@ const WORKLOAD: &str = "schedule --current claude --candidate codex --offline --
 
 /// Six passed runs of each class on each agent, of about half a point each.
 fn capture_runs(home: &Home) {
-    let state = [("TOKEN_HARNESS_HOME".into(), home.state().into())];
-    let ledger = Ledger::open(&Host::new(state, home.0.clone(), home.0.clone()).unwrap()).unwrap();
+    let ledger = Ledger::open(&home.host()).unwrap();
     let reset = Some(Utc::now() + TimeDelta::hours(2));
-    let ours = |line: String| {
-        assert!(home.ours(&Vec::from_iter(line.split(' '))).status().unwrap().success())
-    };
     for &harness in Harness::VARIANTS {
         let read = |runs: u32| {
             let gauge =
@@ -32,9 +27,9 @@ fn capture_runs(home: &Home) {
         read(0);
         for (number, task) in (1..=24).zip(TaskClass::VARIANTS.iter().cycle()) {
             let run = format!("--benchmark-id {harness}{number} --variant baseline --offline");
-            ours(format!("benchmark-start {run} --task {task} --harness {harness}"));
+            home.run(&format!("benchmark-start {run} --task {task} --harness {harness}"));
             read(number);
-            ours(format!("benchmark-finish {run} --quality passed"));
+            home.run(&format!("benchmark-finish {run} --quality passed"));
         }
     }
 }
@@ -42,11 +37,7 @@ fn capture_runs(home: &Home) {
 pub fn run(bench: &Bench) {
     let home = bench.home("schedule", capture_runs);
     for (job, reserve) in [("split between the agents", "20"), ("too many for both", "40")] {
-        let arguments: Vec<_> = WORKLOAD.split(' ').chain(["--reserve", reserve]).collect();
-        row(
-            &format!("`schedule --workload`, 100 tasks, {job}"),
-            time(21, || home.ours(&arguments)),
-            None,
-        );
+        let timing = home.time_line(21, &format!("{WORKLOAD} --reserve {reserve}"), &[]);
+        row(&format!("`schedule --workload`, 100 tasks, {job}"), timing, None);
     }
 }

@@ -1,6 +1,5 @@
 //! `statusline` beside ccusage's, with 1 GB of history.
 
-use std::fs::File;
 use std::process::Command;
 
 use chrono::{TimeDelta, Utc};
@@ -8,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::bench::{Bench, row, time};
 
-const INPUT: &str = include_str!("../../fixtures/allowance/statusline-subscription.json");
+pub const INPUT: &str = include_str!("../../fixtures/allowance/statusline-subscription.json");
 
 pub fn run(bench: &Bench) {
     let home = bench.history(1_000);
@@ -17,16 +16,13 @@ pub fn run(bench: &Bench) {
     let mut input: Value = serde_json::from_str(INPUT).unwrap();
     input["transcript_path"] = json!(transcript.path());
     let resets_at = (Utc::now() + TimeDelta::hours(2)).timestamp();
-    let fed = |mut command: Command, used: f64| {
+    let fed = |command: Command, used: f64| {
         let mut input = input.clone();
         input["rate_limits"]["five_hour"] =
             json!({"used_percentage": used, "resets_at": resets_at});
-        let path = home.0.join("status.json");
-        std::fs::write(&path, input.to_string()).unwrap();
-        command.stdin(File::open(path).unwrap());
-        command
+        home.fed(command, input)
     };
-    assert!(home.ours(&["sync"]).status().unwrap().success());
+    home.run("sync");
 
     let flags = ["statusline", "--offline", "--no-cache"];
     let peer = time(5, || fed(home.peer("ccusage", &flags), 1.0));

@@ -1,11 +1,8 @@
 //! Every workflow command and hook, in a project with 1,000 tasks and in one with 10,000.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use serde_json::{Value, json};
-use token_harness::host::Host;
+use serde_json::json;
 use token_harness::sample::work::backlog;
 
 use crate::bench::{Bench, Home, row, time};
@@ -15,7 +12,7 @@ const START: &str = "task add Fix --check unit=true --start --switch";
 const QUEUE: &str = "delegate reset; task add Fix -s 'Review it' --start --switch";
 const LESSON: &str = "note add lesson 'Round once'";
 
-/// A command, and those that prepare each run of it. `ID` is the id that the last of those gave.
+/// A command, and those that prepare each run of it.
 #[rustfmt::skip]
 const COMMANDS: &[(&str, &[&str])] = &[
     ("task list", &[]),
@@ -84,55 +81,27 @@ pub fn run(bench: &Bench) {
         }
         let home = bench.home(&format!("tasks-{count}"), |home| fill(home, count));
         for (line, before) in COMMANDS {
-            let timing = time(RUNS, || {
-                let lines = before.iter().flat_map(|lines| lines.split("; "));
-                let id = lines.fold(String::new(), |_, line| id_from(&home, line));
-                command(&home, &line.replace("ID", &id))
-            });
-            row(&format!("`{line}`, {size} tasks"), timing, None);
+            row(&format!("`{line}`, {size} tasks"), home.time_line(RUNS, line, before), None);
         }
         hooks(&home, size);
-        api(&home, size);
+        home.with_app(|url| api(url, size));
         if count == 1_000 {
             guard(&home);
         }
     }
 }
 
-fn command(home: &Home, line: &str) -> Command {
-    let words = shlex::split(line).unwrap();
-    home.ours(&words.iter().map(String::as_str).collect::<Vec<_>>())
-}
-
-fn id_from(home: &Home, line: &str) -> String {
-    let output = command(home, line).arg("--json").stdout(Stdio::piped()).output().unwrap();
-    assert!(output.status.success(), "{line} failed");
-    let envelope: Value = serde_json::from_slice(&output.stdout).unwrap();
-    envelope["data"]["id"].as_str().unwrap_or_default().to_owned()
-}
-
-/// The command with a hook's payload as its input.
-fn fed(home: &Home, mut command: Command, mut payload: Value) -> Command {
-    let path = home.0.join("payload.json");
-    payload["cwd"] = json!(home.0.join("project"));
-    std::fs::write(&path, payload.to_string()).unwrap();
-    command.stdin(File::open(path).unwrap());
-    command
-}
-
 fn hooks(home: &Home, size: &str) {
-    id_from(home, START);
+    home.run(START);
     let edit = json!({ "tool_name": "Edit", "tool_input": { "file_path": "cart.js" } });
     for event in token_harness::work::hook::EVENTS {
-        let hook = || fed(home, command(home, &format!("hook {event}")), edit.clone());
+        let hook = || home.fed(home.line(&format!("hook {event}")), edit.clone());
         row(&format!("{event} hook, {size} tasks"), time(RUNS, hook), None);
     }
 }
 
 /// The times include starting `curl`.
-fn api(home: &Home, size: &str) {
-    let mut server = home.ours(&["ui", "--no-open"]).stdout(Stdio::piped()).spawn().unwrap();
-    let url = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+fn api(url: &str, size: &str) {
     let (base, token) = url.split_once("/#token=").unwrap();
     for route in ["work", "task?id=T-00050"] {
         let get = || {
@@ -143,7 +112,6 @@ fn api(home: &Home, size: &str) {
         };
         row(&format!("`/api/{route}`, {size} tasks"), time(RUNS, get), None);
     }
-    server.kill().and_then(|()| server.wait()).unwrap();
 }
 
 fn guard(home: &Home) {
@@ -153,8 +121,8 @@ fn guard(home: &Home) {
         ("a push that git is asked about", "git switch -c x && git push"),
     ] {
         let input = json!({ "tool_name": "Bash", "tool_input": { "command": line } });
-        let ours = time(101, || fed(home, home.ours(&["hook", "PreToolUse"]), input.clone()));
-        let rtk = time(101, || fed(home, home.peer("rtk", &["hook", "claude"]), input.clone()));
+        let ours = time(101, || home.fed(home.ours(&["hook", "PreToolUse"]), input.clone()));
+        let rtk = time(101, || home.fed(home.peer("rtk", &["hook", "claude"]), input.clone()));
         row(&format!("PreToolUse hook, {job}"), ours, Some(("RTK's hook", rtk)));
     }
 }
@@ -162,8 +130,7 @@ fn guard(home: &Home) {
 /// A repository in which all the tasks are committed.
 fn fill(home: &Home, count: usize) {
     let project = home.0.join("project");
-    let vars = [("TOKEN_HARNESS_HOME".into(), home.state().into())];
-    backlog(&Host::new(vars, home.0.clone(), project.clone()).unwrap(), count).unwrap();
+    backlog(&home.host(), count).unwrap();
     std::fs::write(project.join(".token-harness/config.toml"), SETTINGS).unwrap();
     std::fs::write(project.join("cart.js"), "export const total = 0;\n").unwrap();
     std::fs::write(home.0.join("migrate.md"), "1. Write the down step first.\n").unwrap();
