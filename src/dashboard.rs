@@ -35,7 +35,14 @@ pub struct Dashboard {
     /// Failures, then warnings.
     pub problems: Vec<Check>,
     /// The most urgent advice of `optimize`.
-    pub recommendation: Option<Advice>,
+    pub recommendation: Option<Recommendation>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Recommendation {
+    pub harness: Harness,
+    #[serde(flatten)]
+    pub advice: Advice,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -84,7 +91,11 @@ pub fn report(host: &Host, advised: Option<&Optimized>) -> Result<Dashboard> {
         }
     };
     let tools = check.iter().flat_map(|check| &check.tools);
-    let advice = advised.iter().flat_map(|it| &it.harnesses).flat_map(|it| &it.advice);
+    let advice = advised.iter().flat_map(|it| &it.harnesses).flat_map(|it| {
+        it.advice
+            .iter()
+            .map(|advice| Recommendation { harness: it.harness, advice: advice.clone() })
+    });
     Ok(Dashboard {
         generated_at: host.now(),
         checked_at: stack.as_ref().map(|stack| stack.checked_at),
@@ -94,6 +105,6 @@ pub fn report(host: &Host, advised: Option<&Optimized>) -> Result<Dashboard> {
         providers: tools.filter(|tool| tool.role == Role::Provider).cloned().collect(),
         pairs: check.map(|check| check.pairs.clone()).unwrap_or_default(),
         problems: check.map(|check| check.problems()).unwrap_or_default(),
-        recommendation: advice.min_by_key(|advice| advice.rank).cloned(),
+        recommendation: advice.min_by_key(|it| it.advice.rank),
     })
 }

@@ -6,12 +6,12 @@ use projections::paired::{Basis, Outcome, Run};
 
 use crate::error::{Error, Exit, Result};
 use crate::host::Host;
-use crate::sys::shell::shell;
+use crate::sys::shell::{NOT_FOUND, shell};
 use crate::work::Workspace;
 use crate::work::tasks::close;
 
 /// What a shell exits with when it cannot find or execute a program.
-const COULD_NOT_RUN: &[i32] = if cfg!(windows) { &[9009] } else { &[126, 127] };
+const COULD_NOT_RUN: [i32; 2] = [NOT_FOUND, 126];
 
 /// Left out, there was one attempt, and all failed but one that passed.
 #[derive(Debug, Clone, Copy, Default)]

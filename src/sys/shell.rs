@@ -5,6 +5,9 @@ use std::process::{Command, Stdio};
 
 use crate::host::Host;
 
+/// What the shell exits with when it cannot find a program. `cmd` may also exit with a plain 1.
+pub const NOT_FOUND: i32 = if cfg!(windows) { 9009 } else { 127 };
+
 /// A command line in the platform's shell.
 pub fn shell(host: &Host, line: &str, dir: &Path) -> Command {
     #[cfg(windows)]

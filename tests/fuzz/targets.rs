@@ -7,6 +7,7 @@ use projections::event::Entry;
 use projections::ids::Digest;
 use projections::usage::Filter;
 use projections::usage::history::By;
+use projections::work::task::Step;
 use serde_json::{Value, json};
 use token_harness::agents::AGENTS;
 use token_harness::books::Books;
@@ -102,7 +103,7 @@ fn task(_: &Path, input: &[u8]) {
     let Ok(mut file) = parse(&String::from_utf8_lossy(input)) else { return };
     let steps = file.task.steps.len();
     assert_eq!(parse(&file.text()).unwrap().task, file.task);
-    file.add_step("One more", None);
+    file.add_steps([Step { text: "One more".into(), done: false, check: None }]);
     file.tick(0, true);
     file.set_plan("A plan");
     file.set_record(&["A record".to_owned()]);

@@ -19,9 +19,7 @@ fn every_example_parses_as_its_own_command() {
 fn every_command_and_flag_is_described() {
     fn undescribed(command: &clap::Command) -> Vec<String> {
         let name = command.get_name();
-        let flags = command
-            .get_arguments()
-            .filter(|flag| !flag.is_positional() && flag.get_help().is_none());
+        let flags = command.get_arguments().filter(|flag| flag.get_help().is_none());
         let flags = flags.map(|flag| format!("{name} {}", flag.get_id()));
         let own = command.get_about().is_none().then(|| name.to_owned());
         flags.chain(own).chain(command.get_subcommands().flat_map(undescribed)).collect()

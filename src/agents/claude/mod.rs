@@ -25,6 +25,12 @@ pub struct Claude;
 /// Claude Code cuts the name of a project's folder here, and adds a hash.
 const SLUG_LIMIT: usize = 200;
 
+/// The name of the folder that Claude Code keeps for `dir`, without any hash.
+fn slug(dir: &Path) -> String {
+    let name = dir.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    name[..name.len().min(SLUG_LIMIT)].to_owned()
+}
+
 impl Claude {
     /// `.claude.json`, which moves into the config directory when that is given.
     fn state_file(&self, host: &Host) -> PathBuf {
@@ -35,13 +41,12 @@ impl Claude {
     /// The folder with the transcripts and memory of sessions that started in `dir`.
     pub(crate) fn project_state_dir(&self, host: &Host, dir: &Path) -> Option<PathBuf> {
         let projects = self.config_dir(host).join("projects");
-        let slug = dir.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        if slug.len() <= SLUG_LIMIT {
+        let slug = slug(dir);
+        if slug.len() < SLUG_LIMIT {
             return Some(projects.join(slug));
         }
         let mut folders = projects.read_dir().ok()?.flatten();
-        let found =
-            folders.find(|it| it.file_name().to_string_lossy().starts_with(&slug[..SLUG_LIMIT]));
+        let found = folders.find(|it| it.file_name().to_string_lossy().starts_with(&slug));
         found.map(|folder| folder.path())
     }
 }

@@ -21,8 +21,6 @@ use crate::sources::lines::{self, Format, Unreadable};
 use crate::sys::tail;
 
 const EDITORS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
-/// Claude Code cuts a project's folder name here, and adds a hash.
-const LONGEST_SLUG: usize = 200;
 /// A row within this many bytes of a transcript's start holds its directory.
 const OPENING: u64 = 1 << 20;
 
@@ -37,8 +35,7 @@ impl Workflow for Claude {
         root: &Path,
         id: Option<&SessionId>,
     ) -> Option<(SessionId, PathBuf)> {
-        let slug = root.to_string_lossy().replace(|it: char| !it.is_ascii_alphanumeric(), "-");
-        let slug = &slug[..slug.len().min(LONGEST_SLUG)];
+        let slug = &super::slug(root);
         let folders = self.config_dir(host).join("projects").read_dir().ok()?.flatten();
         let folders =
             folders.filter(|it| id.is_some() || it.file_name().to_string_lossy().starts_with(slug));

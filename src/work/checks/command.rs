@@ -12,13 +12,10 @@ use crate::error::Result;
 use crate::host::Host;
 use crate::sys::files::hash_file;
 use crate::sys::process::Tree;
-use crate::sys::shell::shell;
+use crate::sys::shell::{NOT_FOUND, shell};
 use crate::work::digest::{Limits, digest};
 use crate::work::text::t;
 use crate::work::{Workspace, local_dir, relative, secrets};
-
-/// What the shell exits with when it cannot find a program.
-const NOT_FOUND: i32 = if cfg!(windows) { 9009 } else { 127 };
 
 /// A shell line that is ended even if we are interrupted or killed. A check has a process group of its own, so
 /// on Unix a watcher in that group ends it once the pipe from us closes. Windows has job objects.

@@ -41,8 +41,10 @@ pub(super) fn line(view: &NoteView) -> String {
 /// Write down progress, knowledge, or a lesson
 #[derive(clap::Args)]
 pub struct Add {
+    /// What sort of note it is
     #[arg(value_parser = one_of::<NoteKind>(), ignore_case = true)]
     kind: NoteKind,
+    /// What it says, in quotes
     text: String,
     /// A tag (repeatable)
     #[arg(long = "tag", value_name = "TAG", value_delimiter = ',')]
@@ -207,6 +209,7 @@ impl Render for Listed {
 /// One note in full
 #[derive(clap::Args)]
 pub struct Show {
+    /// Its id, from `note list`
     id: String,
 }
 
@@ -223,6 +226,7 @@ impl Command for Show {
 /// Remove notes; the ledger keeps their history
 #[derive(clap::Args)]
 pub struct Remove {
+    /// Their ids, from `note list`
     #[arg(value_name = "ID", required_unless_present = "filter", conflicts_with = "filter")]
     ids: Vec<String>,
     #[command(flatten)]
@@ -269,6 +273,7 @@ impl Render for Removed {
 /// Plan a candidate's promotion to memory, which later sessions are told
 #[derive(clap::Args)]
 pub struct Keep {
+    /// The candidate's id, from `note list`
     id: String,
 }
 
@@ -284,6 +289,7 @@ impl Command for Keep {
 /// Decline a candidate, so that it is never proposed again
 #[derive(clap::Args)]
 pub struct Reject {
+    /// The candidate's id, from `note list`
     id: String,
 }
 

@@ -59,6 +59,7 @@ impl Render for Listed {
 /// One playbook in full
 #[derive(clap::Args)]
 pub struct Show {
+    /// Its name, from `playbook list`
     name: String,
 }
 
@@ -158,6 +159,7 @@ impl Render for Picked {
     summary, keywords, paths, types and risks."
 )]
 pub struct Save {
+    /// The Markdown file to read
     file: PathBuf,
     /// Its name; a built-in's overrides that one here [default: the file's]
     #[arg(long)]
@@ -188,6 +190,7 @@ impl Command for Save {
 /// Plan a playbook's retirement; its text is kept
 #[derive(clap::Args)]
 pub struct Retire {
+    /// Its name, from `playbook list`
     name: String,
 }
 

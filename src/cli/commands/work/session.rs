@@ -129,7 +129,7 @@ fn notes(screen: &mut Screen, notes: &[Note]) {
 #[derive(clap::Args)]
 pub struct List {
     /// How many to show
-    #[arg(long, value_name = "N", default_value_t = 20)]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 20)]
     limit: usize,
 }
 

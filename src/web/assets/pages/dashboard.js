@@ -226,7 +226,11 @@ export async function dashboard() {
           "div",
           "items",
           later("insight", topInsight(report)),
-          recommendation && item(prose(recommendation.action), recommendation.evidence[0]),
+          recommendation &&
+            item(
+              prose(`${title(recommendation.harness)}: ${recommendation.action}`),
+              recommendation.evidence[0],
+            ),
         ),
       ),
       activeCard(report),
