@@ -23,6 +23,7 @@ mod outside;
 #[cfg(unix)]
 mod paired;
 mod policy;
+mod releases;
 mod savings;
 mod schemas;
 mod scripted;

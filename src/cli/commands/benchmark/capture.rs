@@ -91,7 +91,7 @@ pub struct Finish {
     #[arg(long, group = "judge", value_name = "ID", conflicts_with_all = ["attempts", "failed_attempts"])]
     from_task: Option<String>,
     /// Abandon the capture, so that its step can be redone
-    #[arg(long, group = "judge", conflicts_with_all = ["attempts", "failed_attempts", "billed", "offline"])]
+    #[arg(long, group = "judge", conflicts_with_all = ["attempts", "failed_attempts", "billed"])]
     discard: bool,
     /// How often the agent tried [default: 1]
     #[arg(long, value_name = "N")]
