@@ -7,7 +7,7 @@ use projections::ids::Harness;
 use strum::VariantArray;
 use token_harness::ledger::Ledger;
 
-use crate::bench::{Bench, Home, row, time};
+use crate::bench::{Bench, Home, row};
 
 const WORKLOAD: &str = "schedule --current claude --candidate codex --offline --workload mechanical=25,standard=25,hard=25,critical=25";
 

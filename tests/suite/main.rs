@@ -14,6 +14,7 @@ mod docs;
 mod handoff;
 mod import;
 mod insights;
+mod layers;
 mod ledger;
 mod live;
 mod logs;
