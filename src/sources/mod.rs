@@ -2,12 +2,12 @@
 //! reading on from where the last read ended. They are never written.
 
 use std::fs::Metadata;
-use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use projections::ids::{Harness, Provider};
+use projections::store::hash64;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Diagnostic;
@@ -52,7 +52,7 @@ pub struct Source {
 
 impl Source {
     fn new(path: PathBuf, writer: Writer, file: &Metadata) -> Self {
-        let stamp = stamp(path.as_os_str(), file);
+        let stamp = stamp(path.as_os_str().as_encoded_bytes(), file);
         Self { path, writer, size: file.len(), modified: file.modified().ok(), stamp }
     }
 
@@ -67,7 +67,7 @@ impl Source {
         let mut companion = self.path.clone().into_os_string();
         companion.push(suffix);
         if let Some(file) = std::fs::metadata(companion).ok().filter(|file| file.len() > 0) {
-            self.stamp = stamp(self.stamp, &file);
+            self.stamp = stamp(&self.stamp.to_le_bytes(), &file);
         }
         self
     }
@@ -90,11 +90,14 @@ impl Source {
     }
 }
 
-fn stamp(seed: impl Hash, file: &Metadata) -> i64 {
-    // The hash may differ between releases, which costs one more reading and nothing else.
-    let mut hasher = std::hash::DefaultHasher::new();
-    (seed, file.len(), file.modified().ok(), changed(file), inode(file)).hash(&mut hasher);
-    hasher.finish() as i64
+fn stamp(seed: &[u8], file: &Metadata) -> i64 {
+    let nanos = |at: Option<SystemTime>| {
+        at.and_then(|at| at.duration_since(SystemTime::UNIX_EPOCH).ok())
+            .map_or(0, |it| it.as_nanos())
+    };
+    let (modified, changed) = (nanos(file.modified().ok()), nanos(changed(file)));
+    let facts = [file.len().into(), inode(file).into(), modified, changed].map(u128::to_le_bytes);
+    hash64(&[seed, facts.as_flattened()]) as i64
 }
 
 /// When the file was last written or put in place. Unlike its modification time, no tool sets this.

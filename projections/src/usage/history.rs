@@ -1,6 +1,7 @@
 //! The `history` report: usage grouped one way, with list prices.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use chrono::{Datelike, NaiveDate, Weekday};
 use chrono_tz::Tz;
@@ -11,7 +12,7 @@ use smol_str::SmolStr;
 use strum::VariantArray;
 
 use super::{Buckets, Filter, Slice, Tally, Usage};
-use crate::ids::{Harness, SaltedId, Timestamp};
+use crate::ids::{Harness, SaltedId, SessionId, Timestamp};
 use crate::log::{Fault, Log};
 use crate::names::Names;
 use crate::period::Period;
@@ -137,6 +138,7 @@ impl Priced {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum RowKey {
     Date(NaiveDate),
+    Session(SessionId),
     Text(SmolStr),
     Salted(SaltedId),
     Unknown,
@@ -151,7 +153,7 @@ impl Query {
             By::Day => RowKey::Date(day()),
             By::Week => RowKey::Date(day().week(Weekday::Mon).first_day()),
             By::Month => RowKey::Date(day().with_day(1).unwrap_or_default()),
-            By::Session => RowKey::Text(setting.session.as_str().into()),
+            By::Session => RowKey::Session(setting.session.clone()),
             By::Project => salted(&setting.project),
             By::Branch => salted(&setting.branch),
             By::Model => setting
@@ -167,6 +169,7 @@ impl Query {
         match key {
             RowKey::Date(day) if self.by == By::Month => day.format("%Y-%m").to_string(),
             RowKey::Date(day) => day.to_string(),
+            RowKey::Session(id) => id.as_str().to_owned(),
             RowKey::Text(text) => text.to_string(),
             RowKey::Salted(id) => names.label(id).to_owned(),
             RowKey::Unknown => UNKNOWN.to_owned(),
@@ -195,7 +198,7 @@ pub fn history(
     query: &Query,
 ) -> Result<History, Fault> {
     let mut totals = Priced::default();
-    let mut groups: FxHashMap<RowKey, Group> = FxHashMap::default();
+    let mut groups: FxHashMap<RowKey, Box<Group>> = FxHashMap::default();
     let (mut unpriced_models, mut overridden_models) = (BTreeSet::new(), BTreeSet::new());
     let any_override = prices.table().prices.iter().any(|rate| rate.overridden);
     usage.sums(&query.filter, |slice| {
@@ -236,28 +239,28 @@ pub fn history(
     })
 }
 
-fn rows(groups: FxHashMap<RowKey, Group>, query: &Query, names: &Names) -> Vec<Row> {
+fn rows(groups: FxHashMap<RowKey, Box<Group>>, query: &Query, names: &Names) -> Vec<Row> {
     // Machines salt the same name differently, so ids that spell alike are one row.
-    let mut spelled: BTreeMap<String, Group> = BTreeMap::new();
+    let mut spelled = FxHashMap::with_capacity_and_hasher(groups.len(), Default::default());
     for (key, group) in groups {
-        let row = spelled.entry(query.spell(&key, names)).or_default();
-        row.priced.tally += group.priced.tally;
-        row.priced.cost += group.priced.cost;
-        row.priced.unpriced += group.priced.unpriced;
-        row.latest = group.latest;
+        let merge = |row: &mut Box<Group>| {
+            row.priced.tally += group.priced.tally;
+            row.priced.cost += group.priced.cost;
+            row.priced.unpriced += group.priced.unpriced;
+        };
+        spelled.entry(query.spell(&key, names)).and_modify(merge).or_insert(group);
     }
-    let mut spelled: Vec<_> = spelled.into_iter().collect();
-    if !query.by.is_time() {
-        spelled.sort_by_key(|(_, it)| {
-            std::cmp::Reverse((it.priced.cost, it.priced.tally.tokens.total()))
-        });
-    }
+    let size = |Priced { cost, tally, .. }: &Priced| {
+        (!query.by.is_time()).then(|| Reverse((*cost, tally.tokens.total())))
+    };
+    let mut spelled = Vec::from_iter(spelled);
+    spelled.sort_unstable_by(|a, b| (size(&a.1.priced), &a.0).cmp(&(size(&b.1.priced), &b.0)));
     let detail = |(last_active, harness, project): (_, _, Option<SaltedId>)| SessionDetail {
         harness,
         project: project.map(|id| names.label(&id).to_owned()),
         last_active,
     };
-    let row = |(key, group): (_, Group)| Row {
+    let row = |(key, group): (_, Box<Group>)| Row {
         key,
         figures: group.priced.figures(),
         session: group.latest.map(detail),

@@ -122,7 +122,11 @@ impl<'a> Usage<'a> {
 
     pub fn total(&self, filter: &Filter) -> Result<Tally, Fault> {
         let mut total = Tally::default();
-        self.sums(filter, |slice| total += slice.tally)?;
+        match *filter == Filter::during(filter.period) {
+            // No context need be read.
+            true => REQUESTS.sums(&*self.pages, filter.period, |_, _, tally| total += tally)?,
+            false => self.sums(filter, |slice| total += slice.tally)?,
+        }
         Ok(total)
     }
 
