@@ -190,6 +190,11 @@ pub fn is_name(name: &str) -> bool {
     (1..=40).contains(&name.len()) && name.chars().all(plain)
 }
 
+/// An arm's or a task's name as someone typed it, in any letter case.
+pub fn name_of<T: for<'a> From<&'a str>>(typed: &str) -> T {
+    typed.trim().to_lowercase().as_str().into()
+}
+
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Catalog {
@@ -209,11 +214,13 @@ impl Catalog {
         let mut catalog = BUILT_IN.clone();
         let Some(file) = file else { return Ok(catalog) };
         let (added, dir): (Self, _) = (read_settings(file, "arms file")?, file.with_file_name(""));
-        if added.arms.contains_key(&CONTROL.into()) {
-            let error = Error::usage("bad-arm", "The control is the recorder alone, always.");
-            return Err(error.path(file).hint("Give that arm another name."));
-        }
         for (name, mut arm) in added.arms {
+            let name: ArmName = name_of(name.as_str());
+            if name.as_str() == CONTROL {
+                let error = Error::usage("bad-arm", "The control is the recorder alone, always.");
+                return Err(error.path(file).hint("Give that arm another name."));
+            }
+            arm.includes = arm.includes.iter().map(|it| name_of(it.as_str())).collect();
             arm.path = arm.path.iter().map(|folder| dir.join(folder)).collect();
             if let Some(own) = arm.includes.iter().position(|included| *included == name)
                 && let Some(built_in) = BUILT_IN.arms.get(&name)

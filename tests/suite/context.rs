@@ -52,6 +52,19 @@ fn the_report_names_layers_and_files_but_no_content() {
 }
 
 #[test]
+fn claude_codes_models_are_known_in_any_letter_case() {
+    for model in ["opus", " OPUS ", "Claude-Opus-5-6"] {
+        let home = Home::new();
+        home.write(
+            ".claude/settings.json",
+            json!({"model": model, "effortLevel": "high"}).to_string(),
+        );
+        // This model ignores a user's top-level effort.
+        assert_eq!(home.data(&["context"])["harnesses"][0]["effort"]["value"], "medium", "{model}");
+    }
+}
+
+#[test]
 fn a_broken_file_is_named_and_the_rest_is_still_read() {
     let home = Home::new();
     home.write(".claude/settings.json", r#"{"model": "opus",}"#);

@@ -18,7 +18,9 @@ fn no_modules_depend_on_each_other() {
             }
             let top = file.strip_prefix(&root).unwrap().iter().next().unwrap().to_str().unwrap();
             let (module, text) = (top.replace(".rs", ""), std::fs::read_to_string(&file).unwrap());
-            let paths = path.captures_iter(&text).map(|it| it.get(1).unwrap().as_str());
+            let code =
+                String::from_iter(text.lines().filter(|line| !line.trim_start().starts_with("//")));
+            let paths = path.captures_iter(&code).map(|it| it.get(1).unwrap().as_str());
             let used = paths.flat_map(|it| first_word.captures_iter(it)).map(|it| it[1].to_owned());
             uses.entry(module.clone()).or_default().extend(used.filter(|it| *it != module));
         }

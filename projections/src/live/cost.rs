@@ -12,14 +12,31 @@ use crate::usage::{Tier, Tokens};
 /// The card that is made from the shipped list prices.
 pub const LIST_PRICES: &str = "list-prices";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(ascii_case_insensitive)]
 pub enum Vendor {
-    #[serde(alias = "Anthropic")]
     Anthropic,
-    #[serde(alias = "OpenAI")]
     #[strum(to_string = "OpenAI")]
     OpenAi,
+}
+
+impl<'de> Deserialize<'de> for Vendor {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(from)?;
+        let unknown = |_| serde::de::Error::unknown_variant(&name, &["anthropic", "openai"]);
+        name.trim().parse().map_err(unknown)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -115,7 +115,10 @@ impl<'a> Setup<'a> {
         let model = self.variable("ANTHROPIC_MODEL");
         let model = model.or_else(|| self.layers.setting(|_, it| it.model.clone()));
         let model = model.unwrap_or_else(|| Setting::by_default(None::<&str>));
-        let name = model.value.as_deref().unwrap_or("default").trim_end_matches("[1m]");
+        let name = model.value.as_deref().unwrap_or("default").trim().trim_end_matches("[1m]");
+        // Claude Code knows its own models in any letter case.
+        let lower = name.to_lowercase();
+        let name = if catalog.model(&catalog.resolve(&lower)[0]).is_some() { &lower } else { name };
         let remapped = self.variable(&format!("ANTHROPIC_DEFAULT_{}_MODEL", name.to_uppercase()));
         let remapped = remapped.and_then(|setting| setting.value);
         let model_ids = catalog.resolve(remapped.as_deref().unwrap_or(name));

@@ -66,7 +66,7 @@ fn without_approval_only_the_schedule_is_shown() {
 #[test]
 fn what_cannot_work_is_refused_before_any_run() {
     let lab = Lab::new().with_arms(
-        "\u{feff}[arms.blind]\r\nenv = { A = 'b' }\r\n[arms.absent.proxy]\r\ncommand = 'no-such-proxy {port} {upstream}'\r\n\
+        "\u{feff}[arms.Blind]\r\nincludes = [' Control']\r\nenv = { A = 'b' }\r\n[arms.absent.proxy]\r\ncommand = 'no-such-proxy {port} {upstream}'\r\n\
          [arms.astray.proxy]\r\ncommand = 'true {port}'",
     );
     for (flags, expected) in [

@@ -24,6 +24,7 @@ fn money_comes_only_from_a_card_that_fits() {
     // Three requests of 3,000 + 3,000 + 2,000 + 1,500 millionths.
     assert_eq!(cost(CARD)["data"]["arms"][0]["cost"], 0.0285);
     assert!(lab.path("cost-scenario.json").exists());
+    assert_eq!(cost(&CARD.replace("anthropic", " ANTHROPIC"))["data"]["arms"][0]["cost"], 0.0285);
     for (from, to) in [("5-6", "5-5"), ("cache_write = 4", ""), ("anthropic", "openai")] {
         assert_eq!(refusal(&cost(&CARD.replace(from, to))), "2 rate-card-unfit", "{from}");
     }

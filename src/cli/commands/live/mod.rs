@@ -14,9 +14,8 @@ pub mod run;
 
 const SYNTHETIC: &str = "Synthetic: the model or the client was replaced, so this is no evidence.";
 
-/// Reads an arm's or a task's name, in any letter case.
 fn name<T: for<'a> From<&'a str>>(text: &str) -> Result<T, std::convert::Infallible> {
-    Ok(text.trim().to_lowercase().as_str().into())
+    Ok(crate::live::arms::name_of(text))
 }
 
 fn in_shop<T>(host: &Host, work: impl FnOnce(&Shop<'_>) -> Result<T>) -> Result<T> {
