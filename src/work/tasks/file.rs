@@ -142,37 +142,52 @@ fn is_heading(line: &str, heading: &str) -> bool {
     line.trim().eq_ignore_ascii_case(heading)
 }
 
-/// A heading with the list under it, or an empty range at the end.
+/// A heading with the list under it, or an empty range at the end. A step ends the list.
 fn section(lines: &[&str], heading: &str) -> Range<usize> {
-    let Some(start) = lines.iter().position(|line| is_heading(line, heading)) else {
+    let Some(start) = outside_code(lines).find(|at| is_heading(lines[*at], heading)) else {
         return lines.len()..lines.len();
     };
-    let is_listed = |line: &&&str| line.trim().is_empty() || line.starts_with(['-', '*']);
+    let is_item = |line: &str| line.starts_with(['-', '*']) && checkbox(line).is_none();
+    let is_listed = |line: &&&str| line.trim().is_empty() || is_item(line);
     start..start + 1 + lines[start + 1..].iter().take_while(is_listed).count()
 }
 
-/// Each step with the index of its line. Examples in code blocks are not steps, but a block that
-/// is never closed must not hide those after it.
+/// Each step with the index of its line.
 fn checkboxes(lines: &[&str]) -> Vec<(usize, Step)> {
-    let (mut steps, mut block) = (Vec::new(), None);
-    for (at, line) in lines.iter().map(|line| line.trim()).enumerate() {
-        match (block, ["```", "~~~"].into_iter().find(|mark| line.starts_with(mark))) {
-            // Backquotes that close on their own line are inline code.
-            (None, Some(mark)) if !line.trim_start_matches('`').contains('`') => {
-                block = Some((mark, steps.len()));
+    outside_code(lines).filter_map(|at| Some((at, checkbox(lines[at])?))).collect()
+}
+
+/// The indexes of the lines that are in no code block. Unlike in Markdown, a block that is never
+/// closed is none, so that it cannot hide the steps after it.
+fn outside_code(lines: &[&str]) -> impl Iterator<Item = usize> {
+    let (mut at, mut unclosed) = (0, Vec::new());
+    std::iter::from_fn(move || {
+        while let Some((opening, _)) = fence(lines.get(at)?)
+            && !unclosed.iter().any(|shorter| opening.starts_with(shorter))
+        {
+            let closes =
+                |(marks, rest): (&str, &str)| marks.starts_with(opening) && rest.is_empty();
+            match lines[at + 1..].iter().position(|line| fence(line).is_some_and(closes)) {
+                Some(length) => at += length + 2,
+                None => unclosed.push(opening),
             }
-            (Some((opening, before)), Some(mark)) if mark == opening => {
-                steps.truncate(before);
-                block = None;
-            }
-            _ => steps.extend(checkbox(line).map(|step| (at, step))),
         }
-    }
-    steps
+        at += 1;
+        Some(at - 1)
+    })
+}
+
+/// A code fence's marks, and what follows them.
+fn fence(line: &str) -> Option<(&str, &str)> {
+    let line = line.trim();
+    let mark = line.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
+    let (marks, rest) = line.split_at(line.len() - line.trim_start_matches(mark).len());
+    // Backquotes that close on their own line are inline code.
+    (marks.len() >= 3 && !rest.contains('`')).then_some((marks, rest))
 }
 
 fn checkbox(line: &str) -> Option<Step> {
-    let item = line.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    let item = line.trim().trim_start_matches(|letter: char| letter.is_ascii_digit());
     let (mark, text) =
         item.strip_prefix(['-', '*', '+', '.', ')'])?.trim_start().split_at_checked(3)?;
     let done = ["[x]", "[X]"].contains(&mark);
@@ -207,6 +222,20 @@ mod tests {
         let expected =
             text.replace("Open", "blocked").replace("true", "false").replace("* [ ]", "* [x]");
         assert_eq!(file.text(), expected.replace('\n', "\r\n"));
+    }
+
+    #[test]
+    fn an_edit_leaves_examples_and_late_steps_alone() {
+        let example = "````md\n## Run record\n- an example\n```\n- [ ] of a step\n````";
+        let text =
+            format!("+++\ntitle = 'a'\n+++\n\n{example}\n\n## Run record\n\n- old\n- [ ] late\n");
+        let mut file = TaskFile::parse("T-1", &text).unwrap();
+        assert_eq!((file.task.record.as_str(), file.task.steps.len()), ("old", 1));
+        file.set_record(&["new".into()]);
+        assert_eq!(
+            file.document.body,
+            format!("{example}\n\n- [ ] late\n\n## Run record\n\n- new")
+        );
     }
 
     #[test]
