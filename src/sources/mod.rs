@@ -90,7 +90,8 @@ impl Source {
     }
 }
 
-fn stamp(seed: &[u8], file: &Metadata) -> i64 {
+/// Changes with the seed, and with a file's size, times or identity.
+pub fn stamp(seed: &[u8], file: &Metadata) -> i64 {
     let nanos = |at: Option<SystemTime>| {
         at.and_then(|at| at.duration_since(SystemTime::UNIX_EPOCH).ok())
             .map_or(0, |it| it.as_nanos())

@@ -43,10 +43,7 @@ pub(super) fn key(
     agent: &str,
     rules: &[Rule],
 ) -> String {
-    let stamp = |path: &Path| {
-        let file = path.metadata().ok()?;
-        Some((file.len(), file.modified().ok(), crate::sources::changed(&file)))
-    };
+    let stamp = |path: &Path| Some(crate::sources::stamp(&[], &path.metadata().ok()?));
     let stamps = [stamp(program), optimizer.settings_file(host).and_then(|it| stamp(&it))];
     // A hook obeys the rules of the project that it runs in.
     let here = rules.iter().any(|rule| rule.project.is_some()).then(|| host.project_dir());

@@ -11,6 +11,7 @@ use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
 use super::text::{refuse, t};
 use super::words::unix_lines;
+use crate::config::line_at;
 use crate::error::Error;
 
 const FENCE: &str = "+++";
@@ -91,7 +92,7 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str, first_line: usize) -> Result<
 
 #[derive(Debug, Clone, Default)]
 pub struct Document {
-    front: String,
+    front: DocumentMut,
     pub body: String,
     crlf: bool,
 }
@@ -111,6 +112,11 @@ impl Document {
             |lines: &[&str]| lines.iter().flat_map(|line| [line, "\n"]).collect::<String>();
         let (front, body) = (joined(&lines[..end]), joined(&lines[end + 1..]));
         let value = parse_toml(&front, start + 2)?;
+        // Only this parser looks at the values of unknown keys.
+        let front = front.parse().map_err(|error: toml_edit::TomlError| Flaw {
+            line: start + 1 + line_at(&front, error.span()),
+            cause: error.message().to_owned(),
+        })?;
         Ok((Self { front, body, crlf }, value))
     }
 
@@ -120,15 +126,13 @@ impl Document {
             let text = toml::to_string(value).expect("front matter is a table");
             text.parse().expect("toml writes valid TOML")
         };
-        let mut front: DocumentMut = self.front.parse().expect("it parsed when it was read");
-        merge(&mut front, &old.map(table).unwrap_or_default(), &table(new));
-        self.front = front.to_string();
+        merge(&mut self.front, &old.map(table).unwrap_or_default(), &table(new));
     }
 
     pub fn text(&self) -> String {
-        let (front, body) = (self.front.trim(), self.body.trim_matches('\n'));
+        let (front, body) = (self.front.to_string(), self.body.trim_matches('\n'));
         let gap = if body.is_empty() { "" } else { "\n\n" };
-        let text = format!("{FENCE}\n{front}\n{FENCE}{gap}{body}\n");
+        let text = format!("{FENCE}\n{}\n{FENCE}{gap}{body}\n", front.trim());
         if self.crlf { text.replace('\n', "\r\n") } else { text }
     }
 }

@@ -4,7 +4,6 @@
 //! text says by that hash. Both are memos.
 
 use std::fs::{DirEntry, Metadata};
-use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
@@ -18,7 +17,7 @@ use super::Workspace;
 use super::document::Flaw;
 use super::records::{Damaged, Folder, damaged};
 use crate::error::Result;
-use crate::sources::{changed, inode};
+use crate::sources::{self, changed};
 
 /// How many files are worth a thread.
 const BATCH: usize = 256;
@@ -27,7 +26,7 @@ const BATCH: usize = 256;
 pub struct Listed {
     pub id: SmolStr,
     /// `None` while the file is too new to be known by it.
-    stamp: Option<u64>,
+    stamp: Option<i64>,
     /// The [`fast_hash`] of its text.
     pub hash: u64,
 }
@@ -41,7 +40,7 @@ pub struct Listing {
 
 /// Changes with any write to a file. A second write within one tick of the file system's clock
 /// could leave it the same, so a file that was changed just now has none.
-fn stamp(file: &Metadata, now: SystemTime) -> Option<u64> {
+fn stamp(file: &Metadata, now: SystemTime) -> Option<i64> {
     let times = [file.modified().ok()?, changed(file)?];
     let has_settled = |at: &SystemTime| {
         let is_coarse =
@@ -49,8 +48,7 @@ fn stamp(file: &Metadata, now: SystemTime) -> Option<u64> {
         let age = now.duration_since(*at).unwrap_or_else(|ahead| ahead.duration());
         age > Duration::from_millis(if is_coarse { 3_000 } else { 100 })
     };
-    let hasher = std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::new();
-    times.iter().all(has_settled).then(|| hasher.hash_one((file.len(), times, inode(file))))
+    times.iter().all(has_settled).then(|| sources::stamp(&[], file))
 }
 
 impl Listing {
@@ -90,7 +88,7 @@ impl Listing {
             *memo = Rc::new(files);
             Ok(news)
         };
-        let files = workspace.journal.memo(&format!("stamps of {folder}"), "1", update)?;
+        let files = workspace.journal.memo(&format!("stamps of {folder}"), "2", update)?;
         Ok(Self { files, damaged: unreadable })
     }
 

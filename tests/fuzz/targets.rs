@@ -107,7 +107,11 @@ fn task(_: &Path, input: &[u8]) {
     file.tick(0, true);
     file.set_plan("A plan");
     file.set_record(&["A record".to_owned()]);
+    file.task.front.title = "Another title".into();
+    file.task.front.tags.push("one-more".into());
+    file.task.front.checks.iter_mut().for_each(|check| check.run = Some("true".into()));
     let written = parse(&file.text()).unwrap().task;
+    assert_eq!(written.front, file.task.front);
     assert_eq!(written.steps.len(), steps + 1);
     assert!(written.steps[0].done);
 }

@@ -243,6 +243,7 @@ mod tests {
         let line = |text| TaskFile::parse("T-1", text).unwrap_err().line;
         assert_eq!(line("+++\ntitle = \"a\"\npriority = high\n+++\n"), 3);
         assert_eq!(line("+++\ntitle = \"a\"\n+++\n\n<<<<<<< HEAD\n"), 5);
+        assert_eq!(line("+++\ntitle = \"a\"\nticket = 22222222222222555522\n+++\n"), 3);
         assert_eq!(line("title = \"a\"\n"), 1);
     }
 }
