@@ -34,5 +34,5 @@ pub mod store;
 mod tokens;
 pub mod upkeep;
 pub mod usage;
-mod words;
+pub mod words;
 pub mod work;

@@ -40,7 +40,8 @@ fn refuse_conflicts(text: &str, first_line: usize) -> Result<(), Flaw> {
 
 /// A key as we spell it. People also write `Done-When` or `doneWhen`.
 pub fn spelled(key: &str) -> String {
-    key.to_snake_case()
+    let is_ours = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
+    if key.is_ascii() && !key.bytes().all(is_ours) { key.to_snake_case() } else { key.to_owned() }
 }
 
 /// How a table spells one of our keys, or would.
@@ -51,11 +52,8 @@ pub fn key_in(table: &dyn TableLike, key: &str) -> String {
 
 /// Spells every key our way. The error is a key that then occurs twice, and where.
 fn respell(table: &mut DeTable<'_>) -> Result<(), (String, usize)> {
-    let is_ours = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
     for (mut key, mut value) in std::mem::take(table) {
-        if key.get_ref().is_ascii() && !key.get_ref().bytes().all(is_ours) {
-            *key.get_mut() = spelled(key.get_ref()).into();
-        }
+        *key.get_mut() = spelled(key.get_ref()).into();
         // The keys of a note's `paths` are the names of files.
         if key.get_ref() != "paths" {
             respell_within(value.get_mut())?;

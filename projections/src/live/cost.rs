@@ -12,32 +12,16 @@ use crate::usage::{Tier, Tokens};
 /// The card that is made from the shipped list prices.
 pub const LIST_PRICES: &str = "list-prices";
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Serialize,
-    JsonSchema,
-    strum::Display,
-    strum::EnumString
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
 #[serde(rename_all = "lowercase")]
-#[strum(ascii_case_insensitive)]
 pub enum Vendor {
     Anthropic,
     #[strum(to_string = "OpenAI")]
     OpenAi,
 }
 
-impl<'de> Deserialize<'de> for Vendor {
-    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let name = String::deserialize(from)?;
-        let unknown = |_| serde::de::Error::unknown_variant(&name, &["anthropic", "openai"]);
-        name.trim().parse().map_err(unknown)
-    }
-}
+crate::any_case!(Vendor);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

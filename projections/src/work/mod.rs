@@ -125,36 +125,6 @@ pub trait Fold: Default + Clone + Serialize + DeserializeOwned + 'static {
     fn absorb(&mut self, facts: Facts<'_>) -> Result<(), Fault>;
 }
 
-/// Lets people type an enum's names into a file in any letter case.
-#[macro_export]
-macro_rules! any_case {
-    ($name:ident) => {
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                $crate::work::variant_in_any_case(from)
-            }
-        }
-    };
-}
-
-#[doc(hidden)]
-pub fn variant_in_any_case<'de, D: serde::Deserializer<'de>, T>(from: D) -> Result<T, D::Error>
-where
-    T: strum::VariantArray + Copy + Into<&'static str>,
-{
-    if !from.is_human_readable() {
-        let found = T::VARIANTS.get(u32::deserialize(from)? as usize);
-        return found.copied().ok_or_else(|| serde::de::Error::custom("no such variant"));
-    }
-    let text = String::deserialize(from)?;
-    let name = |variant: &T| -> &'static str { (*variant).into() };
-    let found = T::VARIANTS.iter().find(|it| name(it).eq_ignore_ascii_case(text.trim()));
-    found.copied().ok_or_else(|| {
-        let names: Vec<_> = T::VARIANTS.iter().map(name).collect();
-        serde::de::Error::custom(format!("`{text}` is not one of {}", names.join(", ")))
-    })
-}
-
 /// Reads a time as text or in TOML's own form, with or without its time of day.
 fn any_time<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Timestamp>, D::Error> {
     if !from.is_human_readable() {
