@@ -126,6 +126,8 @@ impl Ledger {
         }
         // Early checkpoints keep the log short, and leave an import little to do when it ends.
         db.execute_batch("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 128")?;
+        // Otherwise each statement copies the pages that it changes to the system's temporary folder.
+        db.pragma_update(None, "temp_store", "MEMORY")?;
         let Identity { origin, salt, .. } = Identity::read(&db)?;
         Ok(Self { db, host: host.clone(), path: path.to_owned(), origin, salt, frozen: None })
     }
