@@ -98,6 +98,12 @@ struct Details {
     tool_use_id: String,
 }
 
+/// The bytes of each `- name: description` in a listing of skills. A plugin's have `:` in the name.
+fn listed_sizes(listing: &str) -> BTreeMap<&[u8], usize> {
+    let entries = listing.strip_prefix("- ").unwrap_or(listing).as_bytes().split_str("\n- ");
+    entries.filter_map(|it| Some((it.split_once_str(": ")?.0, "- ".len() + it.len()))).collect()
+}
+
 #[derive(Default, Serialize, Deserialize)]
 struct Steps {
     usage: Transcript,
@@ -255,16 +261,10 @@ impl Steps {
         match attachment.kind.get().unwrap_or_default() {
             "skill_listing" => {
                 let Details { names, content, .. } = details();
+                let sizes = listed_sizes(&content);
                 for name in names.iter().filter(|name| !BUILT_IN_SKILLS.contains(&name.as_str())) {
-                    let entry = content.split("\n- ").find(|entry| {
-                        entry.trim_start_matches("- ").starts_with(&format!("{name}:"))
-                    });
-                    self.recorder.announce(
-                        found,
-                        Extension::Skill,
-                        name,
-                        entry.unwrap_or(name).len(),
-                    );
+                    let size = sizes.get(name.as_bytes()).copied().unwrap_or(name.len());
+                    self.recorder.announce(found, Extension::Skill, name, size);
                 }
             }
             "deferred_tools_delta" => {
@@ -288,5 +288,16 @@ impl Steps {
             }
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_skill_is_not_taken_for_a_plugin_of_its_name() {
+        let sizes = listed_sizes("- docs:search: Finds a page\n- docs: Writes: one\nor two");
+        assert_eq!(sizes, [(&b"docs:search"[..], 27), (b"docs", 26)].into());
     }
 }
