@@ -263,19 +263,21 @@ fn memory_stays_flat_on_a_stream_of_100_mb() {
         events.for_each(|event| stream.write_all(event.as_bytes()).unwrap());
     });
     let (recorder, url) = spawn_recorder(&home, &url, "");
-    let peak_kb = || {
+    // Not the peak of all memory, which grows as the system maps more of the program.
+    let allocated_kb = || {
         let status = std::fs::read_to_string(format!("/proc/{}/status", recorder.0.id())).unwrap();
-        let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
+        let line = status.lines().find(|line| line.starts_with("RssAnon")).unwrap();
         line.split_whitespace().nth(1).unwrap().parse::<i64>().unwrap()
     };
     let mut stream = post(&url, "/v1/messages", "", b"{}").1;
-    stream.read_exact(&mut vec![0; 1_000_000]).unwrap();
-    let early = peak_kb();
-    assert_eq!(
-        std::io::copy(&mut stream, &mut std::io::sink()).unwrap(),
-        length as u64 - 1_000_000
-    );
-    assert!(length > 100_000_000 && peak_kb() - early < 5_000, "{early} kB, then {} kB", peak_kb());
+    let (mut left, mut samples) = (length, Vec::new());
+    while left > 0 {
+        let piece = left.min(1_000_000);
+        stream.read_exact(&mut vec![0; piece]).unwrap();
+        samples.push(allocated_kb());
+        left -= piece;
+    }
+    assert!(samples.len() > 100 && samples.iter().all(|it| it - samples[0] < 5_000), "{samples:?}");
     let usage = || Tape::read(&home.path("project/wire")).unwrap().exchanges.pop()?.usage;
     super::lab::eventually("the record", || usage() == Some(MESSAGES_USAGE));
 }
