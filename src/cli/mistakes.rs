@@ -1,6 +1,6 @@
 //! A command line that does not parse, as an error that says what to type instead.
 
-use clap::error::{ContextKind, ErrorKind};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 
 use super::parser::{self, Line};
 use super::{PROGRAM, help};
@@ -25,7 +25,7 @@ pub(super) fn explain(error: &clap::Error, line: &Line) -> Error {
             Some(example) => format!("An example is `{example}`. --help lists all flags."),
             None => format!("Run `{command} --help`."),
         };
-        (sentence(error), hint)
+        (missing(error, line).unwrap_or_else(|| sentence(error)), hint)
     });
     Error::usage("usage", message).hint(hint)
 }
@@ -54,6 +54,24 @@ fn particular(error: &clap::Error, line: &Line) -> Option<(String, String)> {
         }
         _ => None,
     }
+}
+
+/// Names the arguments that were left out. The parser writes a choice as `<--a <A>|--b>`.
+fn missing(error: &clap::Error, line: &Line) -> Option<String> {
+    let (ErrorKind::MissingRequiredArgument, ContextValue::Strings(arguments)) =
+        (error.kind(), error.get(ContextKind::InvalidArg)?)
+    else {
+        return None;
+    };
+    let plainly = |argument: &String| {
+        let choice = argument.strip_prefix('<').and_then(|it| it.strip_suffix('>'));
+        match choice.filter(|it| it.contains('|')) {
+            Some(choice) => format!("one of {}", choice.replace('|', ", ")),
+            None => argument.clone(),
+        }
+    };
+    let arguments: Vec<_> = arguments.iter().map(plainly).collect();
+    Some(format!("`{}` needs {}.", line.name, arguments.join(" and ")))
 }
 
 /// What the parser says, without its usage lines, as one sentence.

@@ -49,6 +49,7 @@ fn mistakes_say_what_to_type() {
         "bundle export evidence.json",
         "bundle export --out missing/evidence.json",
         "apply",
+        "benchmark-finish --benchmark-id fix",
         "apply --demo",
         "log --project .",
         "--project . rollback",
@@ -111,8 +112,14 @@ fn mistakes_say_what_to_type() {
 
     $ apply
     --- stderr
-    error: The following required arguments were not provided: --plan <ID>.
+    error: `apply` needs --plan <ID>.
       hint: An example is `token-harness apply --plan 3f9c2a71b0de`. --help lists all flags.
+    --- exit 2
+
+    $ benchmark-finish --benchmark-id fix
+    --- stderr
+    error: `benchmark-finish` needs --variant <VARIANT> and one of --quality <QUALITY>, --check-command <COMMAND>, --from-task <ID>, --discard.
+      hint: An example is `token-harness benchmark-finish --benchmark-id fix --variant baseline --quality passed`. --help lists all flags.
     --- exit 2
 
     $ apply --demo
