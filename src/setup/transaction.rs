@@ -97,6 +97,8 @@ impl<'a> Mutation<'a> {
         self.checkpoint()?;
         self.ledger.append(&intent)?;
         let end = |outcome| {
+            // After the end is on record, a kill would leave them for good.
+            self.prune_dirs(&intent);
             self.ledger
                 .append(&TransactionEnded { id: intent.id.clone(), outcome })
                 .map(|_| outcome)
@@ -109,11 +111,6 @@ impl<'a> Mutation<'a> {
                 end(self.restore(&intent)).unwrap_or(Outcome::Dirty)
             }
         };
-        let ours =
-            |dir: &_| self.history.created_dir(dir) || intent.new_dirs.iter().any(|it| it == dir);
-        for file in intent.step.files.iter().filter(|file| !file.target.exists()) {
-            disk::prune_dirs(&file.target, ours);
-        }
         if let Err(error) = crate::optimizers::wired::observe(self.ledger) {
             self.ledger.host().report(error.into_warning());
         }
@@ -136,6 +133,15 @@ impl<'a> Mutation<'a> {
             }
         }
         Ok(self.checkpoint()?)
+    }
+
+    /// Removes the directories that we made for files that are gone.
+    fn prune_dirs(&self, intent: &TransactionBegun) {
+        let ours =
+            |dir: &_| self.history.created_dir(dir) || intent.new_dirs.iter().any(|it| it == dir);
+        for file in intent.step.files.iter().filter(|file| !file.target.exists()) {
+            disk::prune_dirs(&file.target, ours);
+        }
     }
 
     /// Puts back, newest first, the files that hold what we wrote. Any other was not reached, or

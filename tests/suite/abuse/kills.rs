@@ -135,11 +135,11 @@ fn task_writes(kills: u32) {
         let listed = home.th("task list");
         assert_eq!(listed["diagnostics"], Value::Array(Vec::new()));
         let tasks = listed["data"]["tasks"].as_array().unwrap();
-        let having = |outcome: Value| {
-            BTreeSet::from_iter(tasks.iter().filter(|task| task["outcome"] == outcome).map(id))
+        let having = |state: &str| {
+            BTreeSet::from_iter(tasks.iter().filter(|task| task["state"] == state).map(id))
         };
-        assert!(having(Value::Null).is_superset(&BTreeSet::from_iter(open)), "{listed:#}");
-        assert!(having("dropped".into()).is_superset(&BTreeSet::from_iter(dropped)), "{listed:#}");
+        assert!(having("open").is_superset(&BTreeSet::from_iter(open)), "{listed:#}");
+        assert!(having("dropped").is_superset(&BTreeSet::from_iter(dropped)), "{listed:#}");
         for note in notes {
             home.ok(&format!("note show {note}"));
         }
