@@ -15,7 +15,7 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn around(dir: &Path) -> Option<Self> {
-        let root = dir.ancestors().find(|dir| dir.join(".git").exists())?.to_owned();
+        let root = dir.ancestors().find(|dir| is_top(dir))?.to_owned();
         let follow = |base: &Path, file: &str, prefix: &str| {
             let text = std::fs::read_to_string(base.join(file)).ok()?;
             Some(normalize(&base.join(text.strip_prefix(prefix)?.trim())))
@@ -36,6 +36,12 @@ impl Checkout {
             _ => &self.common_dir,
         }
     }
+}
+
+/// Whether a directory is the top of a working tree. An empty `.git` folder does not make it one:
+/// Codex's sandbox puts one in each writable directory while a command runs.
+pub fn is_top(dir: &Path) -> bool {
+    dir.join(".git/HEAD").exists() || dir.join(".git").is_file()
 }
 
 /// The project that a directory belongs to: its repository, with worktrees folded in, or else the

@@ -254,6 +254,7 @@ fn a_period_may_start_and_end_inside_a_quarter_hour() {
 #[test]
 fn worktrees_and_subfolders_fold_into_their_repository() {
     let home = Home::new();
+    home.write("repo/.git/HEAD", "ref: refs/heads/main\n");
     home.write("repo/.git/worktrees/wt/commondir", "../..\n");
     home.write("wt/.git", format!("gitdir: {}\n", home.path("repo/.git/worktrees/wt").display()));
     let row = |id: &str| {

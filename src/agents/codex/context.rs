@@ -80,7 +80,11 @@ impl<'a> Setup<'a> {
         let markers = layers.values().rev().find_map(|it| it.project_root_markers.clone());
         let markers = markers.unwrap_or_else(|| vec![".git".to_owned()]);
         let mut dirs: Vec<_> = host.project_dir().ancestors().collect();
-        let root = dirs.iter().position(|dir| markers.iter().any(|name| dir.join(name).exists()));
+        let has = |dir: &Path, name: &str| match name {
+            ".git" => repo::is_top(dir),
+            _ => dir.join(name).exists(),
+        };
+        let root = dirs.iter().position(|dir| markers.iter().any(|name| has(dir, name)));
         dirs.truncate(root.unwrap_or(0) + 1);
         dirs.reverse();
 

@@ -7,7 +7,7 @@ use projections::work::guard::{self, Head, Repository, Settings, UNKNOWN};
 
 use super::walk::{Flow, Walker, World};
 use crate::host::Host;
-use crate::sys::repo::Checkout;
+use crate::sys::repo::{Checkout, is_top};
 use crate::work::config::Config;
 use crate::work::{git, root_of};
 
@@ -28,7 +28,7 @@ impl Checkouts<'_> {
     pub fn root(&self, dir: &Path, world: &World) -> PathBuf {
         let is_root = |dir: &&Path| {
             world.heads.contains_key(*dir)
-                || dir.join(".git").exists()
+                || is_top(dir)
                 || self.assumed.as_ref().is_some_and(|(root, _)| root == dir)
         };
         dir.ancestors().find(is_root).unwrap_or(dir).to_owned()
@@ -130,7 +130,7 @@ impl Walker<'_> {
             after.heads.insert(root, (new, Some(head)));
         }
         if let Some((path, head)) = effect.checkout
-            && let Some(made) = inside.resolve(&path).filter(|dir| !dir.join(".git").exists())
+            && let Some(made) = inside.resolve(&path).filter(|dir| !is_top(dir))
         {
             after.heads.insert(made, (head, None));
         }

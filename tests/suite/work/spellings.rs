@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{each, repository, task_file, text};
+use super::{each, task_file, text};
 use crate::support::Home;
 
 const CLEAN: &str = "+++\ntitle = \"Café\"\nstate = \"open\"\ndone_when = [\"It works\"]\nforbid = [\"db/\"]\n\n\
@@ -98,7 +98,7 @@ fn what_cannot_be_read_is_named_and_left_alone() {
 #[test]
 fn a_project_works_in_a_path_with_spaces_and_bytes_that_are_not_utf8() {
     use std::os::unix::ffi::OsStrExt;
-    let home = repository();
+    let home = super::repository();
     let dir = home.path(std::ffi::OsStr::from_bytes(b"my caf\xe9"));
     std::fs::rename(home.path("project"), &dir).unwrap();
     std::os::unix::fs::symlink(&dir, home.path("project")).unwrap();

@@ -40,6 +40,17 @@ fn committing_keeps_evidence_fresh() {
 }
 
 #[test]
+fn the_empty_git_folder_of_codexs_sandbox_is_no_repository() {
+    for (home, dir) in [(Home::new(), "project"), (repository(), "project/app")] {
+        let id = home.add("Fix --check a=true --start");
+        std::fs::create_dir_all(home.path(dir).join(".git")).unwrap();
+        let project = shlex::try_quote(home.path(dir).to_str().unwrap()).unwrap().into_owned();
+        let done = home.ok(&format!("task done --project {project}"));
+        assert_eq!((text(&done["id"]), &done["outcome"]), (id, &json!("verified")));
+    }
+}
+
+#[test]
 fn the_tree_id_is_gits_own_and_taking_it_writes_nothing() {
     let home = repository();
     home.write("project/.gitignore", "*.log\n");
