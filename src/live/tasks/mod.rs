@@ -189,11 +189,14 @@ pub struct Shop<'a> {
 }
 
 impl Shop<'_> {
-    /// How the command failed, if it did, with its last line.
+    /// How the command failed, if it did, with its last lines: the very last is often a hint.
     pub(super) fn attempt(&self, command: Command, limit: Duration) -> Result<Flaw> {
         let (flaw, output) = self.run(command, limit)?;
-        let last = output.lines().rfind(|line| !line.trim().is_empty());
-        Ok(flaw.map(|flaw| last.map_or(flaw.clone(), |last| format!("{flaw}: {last:.200}"))))
+        let lines: Vec<_> = output.lines().map(str::trim).filter(|it| !it.is_empty()).collect();
+        Ok(flaw.map(|flaw| match lines[lines.len().saturating_sub(3)..].join(" ") {
+            last if last.is_empty() => flaw,
+            last => format!("{flaw}: {last:.400}"),
+        }))
     }
 
     /// How the command failed, if it did, and the end of what it printed.
