@@ -3,8 +3,8 @@
 use projections::allowance::{AllowanceObserved, Reading};
 use projections::ids::Harness;
 
-use crate::error::Result;
-use crate::ledger::Ledger;
+use crate::error::{Diagnostic, Result};
+use crate::ledger::{Ledger, UNWRITABLE};
 
 /// Enough observations to hold whatever several sessions record at about the same time.
 pub(super) const LATEST: usize = 64;
@@ -30,24 +30,37 @@ impl<'a> Known<'a> {
         self.observations.iter().flat_map(AllowanceObserved::readings).collect()
     }
 
-    /// Appends those of `fresh` that are news of this agent. With none it takes no lock.
+    /// Takes in those of `fresh` that are news of this agent, and appends them. With none it takes
+    /// no lock.
     pub fn record(&mut self, mut fresh: Vec<AllowanceObserved>) -> Result<()> {
-        let (ledger, now) = (self.ledger, self.ledger.host().now());
-        fresh.retain(|it| it.harness == self.harness && it.is_news(&self.observations, now));
-        if fresh.is_empty() {
+        let (ledger, now, known) = (self.ledger, self.ledger.host().now(), self.observations.len());
+        fresh.sort_by_key(|observed| observed.observed_at);
+        for observed in fresh {
+            if observed.harness == self.harness && observed.is_news(&self.observations, now) {
+                self.observations.push(observed);
+            }
+        }
+        let news = &self.observations[known..];
+        if news.is_empty() {
             return Ok(());
         }
-        fresh.sort_by_key(|observed| observed.observed_at);
         ledger.write(|| {
             let meanwhile = Self::read(ledger, self.harness, LATEST)?.observations;
-            for observed in fresh {
-                if observed.is_news(&self.observations, now) {
-                    if observed.is_news(&meanwhile, now) {
-                        ledger.append(&observed)?;
-                    }
-                    self.observations.push(observed);
-                }
+            let mut unrecorded = news.iter().filter(|it| it.is_news(&meanwhile, now));
+            unrecorded.try_for_each(|observed| ledger.append(observed).map(drop))
+        })
+    }
+
+    /// The same, for advice, which an agent also asks for in a sandbox that keeps us from writing.
+    pub fn record_if_writable(&mut self, fresh: Vec<AllowanceObserved>) -> Result<()> {
+        self.record(fresh).or_else(|error| {
+            if error.code() != UNWRITABLE {
+                return Err(error);
             }
+            let message =
+                "The ledger cannot be written here, so the newest reading is not recorded.";
+            let warning = Diagnostic::warning("reading-unrecorded", message);
+            self.ledger.host().report(warning.hint("Nothing to do: the figures include it."));
             Ok(())
         })
     }

@@ -81,9 +81,9 @@ pub fn observe(ledger: &Ledger, agent: &dyn Agent, reach: Reach) -> Result<Obser
     let (host, mut gaps) = (ledger.host(), Vec::new());
     let mut known = Known::read(ledger, agent.harness(), REMEMBERED)?;
     if reach != Reach::Ledger {
-        known.record(Vec::from_iter(pending::read(host)))?;
+        known.record_if_writable(Vec::from_iter(pending::read(host)))?;
         let mut take = |known: &mut Known<'_>, answer| match answer {
-            Ok(observations) => known.record(observations),
+            Ok(observations) => known.record_if_writable(observations),
             Err(gap) => {
                 gaps.push(gap);
                 Ok(())

@@ -5,9 +5,9 @@ use rusqlite::ErrorCode;
 use super::damage;
 use crate::error::{Error, Exit};
 
-pub(super) const UNWRITABLE: &str = "ledger-unwritable";
-const MAKE_WRITABLE: &str =
-    "Make its directory writable, or set TOKEN_HARNESS_HOME to one that is.";
+pub const UNWRITABLE: &str = "ledger-unwritable";
+const MAKE_WRITABLE: &str = "In an agent's sandbox, run this outside it. Elsewhere, make its \
+                             directory writable, or set TOKEN_HARNESS_HOME to one that is.";
 
 /// For an error about one of the ledger's other files.
 pub(super) fn in_state_dir(error: impl Into<Error>) -> Error {

@@ -34,6 +34,7 @@ pub mod verify;
 mod view;
 
 pub use cursors::Cursor;
+pub use errors::UNWRITABLE;
 pub use naming::{NameKind, Namer};
 pub use view::{Scope, View};
 

@@ -16,7 +16,7 @@ use super::stored::{Imports, Stored, is_within};
 use super::text::warning;
 use crate::error::{Error, Result};
 use crate::host::Host;
-use crate::ledger::{Ledger, NameKind};
+use crate::ledger::{Ledger, NameKind, UNWRITABLE};
 use crate::sys::repo;
 
 /// Spooled events come after all of the ledger's.
@@ -46,10 +46,7 @@ pub struct Journal {
 }
 
 fn is_out_of_reach(error: &Error) -> bool {
-    matches!(
-        error.code(),
-        "ledger-unwritable" | "ledger-busy" | "no-permission" | "not-found" | "io"
-    )
+    matches!(error.code(), UNWRITABLE | "ledger-busy" | "no-permission" | "not-found" | "io")
 }
 
 impl Journal {

@@ -188,6 +188,24 @@ fn the_headers_that_codex_received_are_shown() {
 
 #[test]
 #[ignore = "needs codex"]
+fn the_skills_first_command_works_inside_codexs_sandbox() {
+    let model = ScriptedModel::playing([
+        Reply::shell("true").allowance(served(12.5, 40.0).0),
+        Reply::shell("token-harness optimize --task hard --harness codex --json"),
+        Reply::text("Done."),
+    ])
+    .unwrap();
+    let home = Home::with_clients(&model);
+    home.approve("plan --harness codex --agent-skill");
+    succeed(home.sandboxed_codex("Go on"));
+    let output = model.requests().last().unwrap().tool_results().concat().replace(' ', "");
+    for expected in [r#""exitCode":0"#, r#""usedPercent":12.5"#, "reading-unrecorded"] {
+        assert!(output.contains(expected), "{output}");
+    }
+}
+
+#[test]
+#[ignore = "needs codex"]
 fn codex_is_asked_when_its_logs_have_nothing() {
     let model = ScriptedModel::playing([]).unwrap();
     let (allowance, expected) = served(71.0, 8.0);

@@ -154,4 +154,14 @@ impl Home {
         }
         command
     }
+
+    /// The same in its default sandbox, where commands can write only to the project.
+    pub fn sandboxed_codex(&self, prompt: &str) -> Command {
+        let mut command = self.codex(prompt);
+        // The scratch home is under the temporary directory, which the sandbox would leave writable.
+        std::fs::create_dir_all(self.path("tmp")).unwrap();
+        command.env("TMPDIR", self.path("tmp")).args(["-c", "sandbox_mode=\"workspace-write\""]);
+        command.args(["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]);
+        command
+    }
 }

@@ -157,17 +157,7 @@ fn a_task_closes_from_inside_codexs_sandbox() {
     let model = model_that_runs(&["token-harness task done; ls .token-harness/local/spool"]);
     let home = project(&model, "codex");
     home.add("Fix --check a=true --start");
-    let mut codex = home.codex("Go on");
-    // The scratch home is under the temporary directory, which the sandbox would leave writable.
-    std::fs::create_dir(home.path("tmp")).unwrap();
-    codex.env("TMPDIR", home.path("tmp"));
-    codex.args([
-        "-c",
-        "sandbox_mode=\"workspace-write\"",
-        "-c",
-        "sandbox_workspace_write.exclude_slash_tmp=true",
-    ]);
-    succeed(codex);
+    succeed(home.sandboxed_codex("Go on"));
     let output = &last(&model).tool_results()[0];
     assert!(output.contains("[verified]") && output.contains(".json"), "{output}");
     assert_eq!(home.ok("task list")["tasks"][0]["outcome"], "verified");
