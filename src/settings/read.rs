@@ -10,6 +10,9 @@ use crate::sys::files;
 
 /// A repository can hold a link to a pipe or a device, which would never end.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
+    if files::is_masked(path) {
+        return Ok(None);
+    }
     if path.metadata().is_ok_and(|file| !file.is_file()) {
         return Err(Unfit("is not an ordinary file".to_owned()).at(path));
     }

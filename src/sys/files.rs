@@ -41,6 +41,16 @@ pub fn read_text(path: &Path) -> io::Result<Option<String>> {
     Ok(read_optional(path)?.map(|bytes| decode(&bytes)))
 }
 
+/// Whether a device stands at a path. Claude Code's sandbox mounts `/dev/null` over the files that it
+/// protects, even over those that do not exist.
+pub fn is_masked(path: &Path) -> bool {
+    #[cfg(unix)]
+    let is_device = std::os::unix::fs::FileTypeExt::is_char_device;
+    #[cfg(not(unix))]
+    let is_device = |_: &_| false;
+    path.symlink_metadata().is_ok_and(|file| is_device(&file.file_type()))
+}
+
 /// All of standard input, as text.
 pub fn read_stdin() -> io::Result<String> {
     let mut bytes = Vec::new();

@@ -6,6 +6,7 @@ use std::process::Command;
 use super::text::refuse;
 use crate::error::Result;
 use crate::host::Host;
+use crate::sys::files::is_masked;
 pub use crate::sys::git::{ask, command, entries};
 use crate::sys::repo::Checkout;
 
@@ -42,8 +43,8 @@ pub fn changed_since(host: &Host, dir: &Path, commit: Option<&str>) -> Result<Ve
     let prefix = prefix_of(dir);
     let paths = paths
         .filter_map(|path| Some(String::from_utf8_lossy(path).strip_prefix(&prefix)?.to_owned()));
-    let paths: std::collections::BTreeSet<_> = paths.filter(|path| !super::is_ours(path)).collect();
-    Ok(paths.into_iter().collect())
+    let paths = paths.filter(|path| !super::is_ours(path) && !is_masked(&dir.join(path)));
+    Ok(std::collections::BTreeSet::from_iter(paths).into_iter().collect())
 }
 
 /// What git's paths for the files in `dir` begin with: empty at the top of a checkout.

@@ -10,7 +10,7 @@ use projections::work::focus::Hashes;
 use super::{DIR, git, is_ours, relative};
 use crate::error::{Error, Result};
 use crate::host::Host;
-use crate::sys::files::hash_file;
+use crate::sys::files::{hash_file, is_masked};
 use crate::sys::pattern::Pattern;
 use crate::sys::repo::Checkout;
 
@@ -67,6 +67,8 @@ impl Snapshot {
                 ours.push(path);
             } else if let Some(repository) = name.strip_suffix('/') {
                 nested.push(repository.to_owned());
+            } else if is_masked(&checkout.root.join(&*name)) {
+                // Git cannot read it, so it stays as the index has it.
             } else if !tag.eq_ignore_ascii_case(&b'S') || checkout.root.join(&*name).exists() {
                 // `assume-unchanged` and `skip-worktree` must not hide an edit.
                 hidden.extend((tag == b'S' || tag.is_ascii_lowercase()).then_some(path));
@@ -124,7 +126,9 @@ impl Snapshot {
         for entry in walk.build() {
             let entry = entry.map_err(|error| Error::from(std::io::Error::other(error)))?;
             let hash = match entry.file_type() {
-                Some(kind) if kind.is_file() => hash_file(entry.path())?,
+                Some(kind) if kind.is_file() && !is_masked(entry.path()) => {
+                    hash_file(entry.path())?
+                }
                 Some(kind) if kind.is_symlink() => {
                     Digest::of(fs_err::read_link(entry.path())?.as_os_str().as_encoded_bytes())
                 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use token_harness::agents::codex::app_server;
 use token_harness::scripted::{Reply, Request, ScriptedModel, Usage};
+use token_harness::work::tree::Snapshot;
 
 use super::{each, text};
 use crate::clients::succeed;
@@ -165,6 +166,32 @@ fn a_task_closes_from_inside_codexs_sandbox() {
     let id = super::text(&home.ok("task list")["tasks"][0]["id"]);
     assert!(home.ok(&format!("task show {id}"))["tokens"]["requests"].as_u64() >= Some(1));
     assert_eq!(home.count("task.closed"), 2);
+}
+
+#[test]
+#[ignore = "needs claude, bwrap and socat"]
+fn evidence_holds_on_both_sides_of_claudes_sandbox() {
+    let model = model_that_runs(&[
+        "test -c .bashrc && token-harness context && token-harness task show && token-harness task done",
+    ]);
+    let home = project(&model, "claude");
+    let sandbox = json!({
+        "enabled": true,
+        "allowUnsandboxedCommands": false,
+        "enableWeakerNestedSandbox": true,
+        "filesystem": { "denyRead": [home.path("project/app.txt")] },
+    });
+    home.write(".claude/settings.json", json!({ "sandbox": sandbox }).to_string());
+    let id = home.add("Fix --check a=true --forbid app.txt --forbid .bashrc --start");
+    succeed(home.claude("Go on"));
+    let output = &last(&model).tool_results()[0];
+    assert!(output.contains("[verified]") && !output.contains("warning"), "{output}");
+    let shown = home.ok(&format!("task show {id}"));
+    assert_eq!([&shown["outcome"], &shown["checks"][0]["result"]], ["verified", "pass"]);
+    assert!(
+        home.text_of(super::task_file(&id))
+            .contains(Snapshot::take(&home.host(), &home.path("project")).unwrap().id.as_str())
+    );
 }
 
 #[test]
