@@ -127,7 +127,19 @@ impl Home {
         command
     }
 
-    /// The same, allowed only what the home's settings allow.
+    /// Turns Claude Code's sandbox on, with a file that its commands cannot read.
+    pub fn sandbox_claude(&self, hidden: &str) {
+        let sandbox = serde_json::json!({ "sandbox": {
+            "enabled": true,
+            "allowUnsandboxedCommands": false,
+            // A container may not let it mount its own /proc.
+            "enableWeakerNestedSandbox": true,
+            "filesystem": { "denyRead": [self.path(hidden)] },
+        }});
+        self.write(".claude/settings.json", sandbox.to_string());
+    }
+
+    /// [`Self::claude`], allowed only what the home's settings allow.
     pub fn claude_without_permissions(&self, prompt: &str) -> Command {
         let mut command = self.command("claude");
         command.args(["-p", prompt, "--permission-mode", "dontAsk"]);

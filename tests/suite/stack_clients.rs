@@ -91,6 +91,21 @@ fn rtk_goes_from_not_wired_to_observed() {
 }
 
 #[test]
+#[ignore = "needs claude, rtk, bwrap and socat"]
+fn rtk_records_in_claudes_sandbox_once_it_may() {
+    for flags in [&[][..], &["--record-in-sandbox"]] {
+        let ((model, home), is_open) = (scene(&["git status"]), !flags.is_empty());
+        home.sandbox_claude("project/.env");
+        home.plan_and_apply(&[&["--harness", "claude"], flags].concat());
+        let checks = codes(&home.verified("rtk", "claude")["checks"]);
+        assert_eq!(checks.contains(&"sandbox-blocks-records".into()), !is_open);
+        run_agent(&home, "claude");
+        assert!(results(&model)[0].contains("?? .bashrc"), "{:?}", results(&model));
+        assert_eq!(home.data(&["savings"])["providers"][0]["operations"] == 1, is_open);
+    }
+}
+
+#[test]
 #[ignore = "needs claude and codex"]
 fn a_harnesstrim_stand_in_goes_from_not_wired_to_observed() {
     for harness in ["claude", "codex"] {

@@ -1,4 +1,4 @@
-//! Claude Code's shell tool and its permission rules.
+//! Claude Code's shell tool, its permission rules and its sandbox.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -33,6 +33,35 @@ struct Permissions {
     allow: Vec<Value>,
     ask: Vec<Value>,
     deny: Vec<Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Sandbox {
+    enabled: bool,
+    filesystem: Filesystem,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Filesystem {
+    allow_write: Vec<PathBuf>,
+}
+
+impl Sandbox {
+    fn read(path: &Path) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Settings {
+            sandbox: Sandbox,
+        }
+        Some(read_json::<Settings>(path).ok()??.sandbox)
+    }
+
+    fn lets_write(&self, host: &Host, dir: &Path) -> bool {
+        let resolved =
+            |it: &PathBuf| it.strip_prefix("~").map_or(it.clone(), |it| host.home().join(it));
+        self.filesystem.allow_write.iter().any(|allowed| dir.starts_with(resolved(allowed)))
+    }
 }
 
 /// The user's and the managed settings, and those of each project that Claude Code has run in.
@@ -106,6 +135,20 @@ impl Shell for Claude {
 
     fn replacement<'a>(&self, reply: &'a Value) -> Option<&'a str> {
         reply["hookSpecificOutput"]["updatedToolOutput"]["stdout"].as_str()
+    }
+
+    fn sandbox_opening(&self, host: &Host, dir: &Path) -> Option<Effect> {
+        let read = |(project, path): (_, PathBuf)| Some((project, Sandbox::read(&path)?));
+        let sandboxes: Vec<_> = rule_files(host).into_iter().filter_map(read).collect();
+        let is_open_in = |project| {
+            let mut applying = sandboxes.iter().filter(|it| it.0.is_none() || it.0 == project);
+            applying.any(|(_, sandbox)| sandbox.lets_write(host, dir))
+        };
+        let mut enabled = sandboxes.iter().filter(|(_, it)| cfg!(unix) && it.enabled);
+        enabled.find(|(project, _)| !is_open_in(project.clone()))?;
+        // Some releases take one slash as the settings file's folder.
+        let (at, dir) = (["sandbox", "filesystem", "allowWrite"], format!("/{}", dir.to_str()?));
+        Some(Effect::json_element(self.hooks_file(host, Scope::User), &at, &dir, &dir))
     }
 
     fn rules(&self, host: &Host) -> Result<Vec<Rule>> {

@@ -29,7 +29,7 @@ pub struct Plan {
     /// Also add allow rules, so that rewritten commands bring no new approval prompts
     #[arg(long)]
     allow_rewritten: bool,
-    /// Also make RTK's data directory writable in Codex's sandbox, so that it can keep records
+    /// Also make RTK's data directory writable in the agent's sandbox, so that it can keep records
     #[arg(long)]
     record_in_sandbox: bool,
     /// Install the skill that lets an agent ask token-harness for advice

@@ -175,13 +175,7 @@ fn evidence_holds_on_both_sides_of_claudes_sandbox() {
         "test -c .bashrc && token-harness context && token-harness task show && token-harness task done",
     ]);
     let home = project(&model, "claude");
-    let sandbox = json!({
-        "enabled": true,
-        "allowUnsandboxedCommands": false,
-        "enableWeakerNestedSandbox": true,
-        "filesystem": { "denyRead": [home.path("project/app.txt")] },
-    });
-    home.write(".claude/settings.json", json!({ "sandbox": sandbox }).to_string());
+    home.sandbox_claude("project/app.txt");
     let id = home.add("Fix --check a=true --forbid app.txt --forbid .bashrc --start");
     succeed(home.claude("Go on"));
     let output = &last(&model).tool_results()[0];
