@@ -1,4 +1,4 @@
-// Times the Dashboard and each read route of the app at the given address, as rows of the table.
+// Times the Dashboard and each route of the app at the given address, as rows of the table.
 
 import { launch, open, settled } from "../../tests/browser/support.js";
 
@@ -14,11 +14,13 @@ async function row(job, measure) {
   console.log(`| ${job}, ${size} | ${median.toFixed(1)} ms | | | | |`);
 }
 
-/** @param {string} route */
-async function read(route) {
+/** @param {string} route @param {object} [sent] The body of a write. */
+async function call(route, sent) {
   const start = performance.now();
-  const headers = { "x-token-harness-token": hash.replace("#token=", "") };
-  const response = await fetch(`${origin}/api/${route}`, { headers });
+  const token = hash.replace("#token=", "");
+  const headers = { "x-token-harness-token": token, "content-type": "application/json", origin };
+  const write = sent && { method: "POST", body: JSON.stringify(sent) };
+  const response = await fetch(`${origin}/api/${route}`, { headers, ...write });
   const text = await response.text();
   if (!response.ok) throw new Error(`${route}: ${text}`);
   return { millis: performance.now() - start, data: JSON.parse(text).data };
@@ -40,9 +42,10 @@ await row("App: from the request to the Dashboard's figures", async () => {
 });
 await browser.close();
 
-const [session] = (await read("history?by=session")).data.rows;
+const [session] = (await call("history?by=session")).data.rows;
 const routes = [
   ...["dashboard", "setup", "savings", "matrix", "candidates", "work", "log", "chain"],
+  ...["about", "activity"],
   ...["day", "model", "project", "session"].map((by) => `history?by=${by}`),
   ...["history?since=30d", "insights?since=30d", "insights", `insights?session=${session.key}`],
   ...["savings?explain=true", "log?text=absent", "event?seq=9", "campaign?id=trial0"],
@@ -50,6 +53,28 @@ const routes = [
 for (const route of routes) {
   await row(
     `App: \`/api/${route.replace(session.key, "ID")}\``,
-    async () => (await read(route)).millis,
+    async () => (await call(route)).millis,
   );
 }
+
+const [SKILL, UNDO] = [{ kind: "agent-skill" }, { kind: "undo" }];
+/** @param {object} change */
+async function apply(change) {
+  return (await call("apply", { ticket: (await call("preview", change)).data.ticket })).millis;
+}
+/** @param {object} step */
+async function capture(step) {
+  return (await call("capture", { benchmarkId: "fix", variant: "baseline", step })).millis;
+}
+
+await row("App: `/api/preview`", async () => (await call("preview", SKILL)).millis);
+await row("App: `/api/apply`, or its undo", async () =>
+  Math.max(await apply(SKILL), await apply(UNDO)),
+);
+await row("App: `/api/verify`", async () => (await call("verify", {})).millis);
+await row("App: `/api/capture`, a start or its discard", async () =>
+  Math.max(
+    await capture({ action: "start", task: "hard", harness: "claude", acknowledged: false }),
+    await capture({ action: "discard" }),
+  ),
+);

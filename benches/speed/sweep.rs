@@ -3,6 +3,7 @@
 
 use std::process::Command;
 
+use token_harness::ledger::Ledger;
 use token_harness::sample;
 
 use crate::bench::{Bench, Home, row, spec, time};
@@ -62,6 +63,7 @@ const COMMANDS: &[(&str, &[&str])] = &[
     ("bundle show b.json", &[]),
     ("schema list", &[]),
     ("completions bash", &[]),
+    ("man", &[]),
     ("--help", &[]),
 ];
 
@@ -81,6 +83,10 @@ pub fn run(bench: &Bench) {
         for (line, before) in COMMANDS {
             row(&format!("`{line}`, {size}"), home.time_line(RUNS, line, before), None);
         }
+        let ledger = Ledger::open(&home.host()).unwrap();
+        let as_of = format!("history --as-of {}", ledger.head(ledger.origin()).unwrap().seq);
+        drop(ledger);
+        row(&format!("`history --as-of SEQ`, {size}"), home.time_line(RUNS, &as_of, &[]), None);
         for (line, before, undo) in UNDONE {
             let mut ran = false;
             let timing = time(RUNS, || {
@@ -102,7 +108,21 @@ pub fn run(bench: &Bench) {
             let timed = Command::new("node").args([script, url, size]).status();
             assert!(timed.is_ok_and(|status| status.success()), "app.js failed: run .ci/install");
         });
+        another_machine(bench, &home, size);
+        // Last, since the next import would read every log again.
+        row(&format!("`log rebuild`, {size}"), home.time_line(1, "log rebuild", &[]), None);
     }
+}
+
+/// Imports a small bundle, reports on both machines, and forgets the other again.
+fn another_machine(bench: &Bench, home: &Home, size: &str) {
+    let laptop = bench.history(5);
+    laptop.run("bundle export --out ../../laptop.json");
+    let origin = Ledger::open(&laptop.host()).unwrap().origin().clone();
+    let (import, forget) = ("bundle import ../../laptop.json", format!("bundle forget {origin}"));
+    row(&format!("`bundle import` again, {size}"), home.time_line(RUNS, import, &[]), None);
+    row(&format!("`history` of two machines, {size}"), home.time_line(RUNS, "history", &[]), None);
+    row(&format!("`bundle forget`, {size}"), home.time_line(RUNS, &forget, &[import]), None);
 }
 
 /// For each megabyte of logs, 200 reductions and 10 other events, all imported.
