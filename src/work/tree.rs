@@ -67,8 +67,6 @@ impl Snapshot {
                 ours.push(path);
             } else if let Some(repository) = name.strip_suffix('/') {
                 nested.push(repository.to_owned());
-            } else if is_masked(&checkout.root.join(&*name)) {
-                // Git cannot read it, so it stays as the index has it.
             } else if !tag.eq_ignore_ascii_case(&b'S') || checkout.root.join(&*name).exists() {
                 // `assume-unchanged` and `skip-worktree` must not hide an edit.
                 hidden.extend((tag == b'S' || tag.is_ascii_lowercase()).then_some(path));
@@ -80,7 +78,13 @@ impl Snapshot {
         update("--force-remove", &ours)?;
         update("--no-assume-unchanged", &hidden)?;
         update("--no-skip-worktree", &hidden)?;
-        update("--add --remove --replace --info-only", &staged)?;
+        let stage = |paths: &[&[u8]]| update("--add --remove --replace --info-only", paths);
+        // Git refuses a masked file, which then stays as the index has it. Looking for those first
+        // would cost every snapshot a second look at each file.
+        if stage(&staged).is_err() {
+            staged.retain(|path| !is_masked(&checkout.root.join(&*String::from_utf8_lossy(path))));
+            stage(&staged)?;
+        }
 
         let mut files = Hashes::new();
         for entry in git::entries(&git::output(command("ls-files -z --stage"), b"")?) {
