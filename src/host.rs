@@ -141,6 +141,11 @@ impl Host {
         }
     }
 
+    /// The reverse of [`Self::tilde`].
+    pub fn untilde(&self, path: &Path) -> PathBuf {
+        path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.home.join(rest))
+    }
+
     /// Finds a program on this host's `PATH`.
     pub fn which(&self, program: &str) -> Option<PathBuf> {
         which::which_in(program, self.var("PATH"), &self.cwd).ok()

@@ -196,7 +196,7 @@ fn the_skills_first_command_works_inside_codexs_sandbox() {
     ])
     .unwrap();
     let home = Home::with_clients(&model);
-    home.approve("plan --harness codex --agent-skill");
+    home.plan_and_apply(&["--harness", "codex", "--agent-skill"]);
     succeed(home.sandboxed_codex("Go on"));
     let output = model.requests().last().unwrap().tool_results().concat().replace(' ', "");
     for expected in [r#""exitCode":0"#, r#""usedPercent":12.5"#, "reading-unrecorded"] {

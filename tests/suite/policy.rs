@@ -6,11 +6,6 @@ use token_harness::scripted::{Reply, ScriptedModel};
 use crate::clients::succeed;
 use crate::support::Home;
 
-pub fn plan_and_apply(home: &Home, flags: &[&str]) {
-    let plan = home.data(&[&["plan"], flags].concat());
-    home.data(&["apply", "--yes", "--plan", plan["id"].as_str().unwrap()]);
-}
-
 fn exhausted_codex() -> Home {
     let home = Home::new().var("TOKEN_HARNESS_NOW", "2027-01-02T12:31:00Z");
     home.copy("usage/codex/rate-limits", ".codex");
@@ -48,7 +43,7 @@ fn a_lasting_policy_ignores_the_allowance_and_is_undone() {
     let home = exhausted_codex();
     let config = || std::fs::read_to_string(home.path(".codex/config.toml")).unwrap();
     let before = config();
-    plan_and_apply(&home, &["--native-policy", "--task", "hard"]);
+    home.plan_and_apply(&["--native-policy", "--task", "hard"]);
     assert!(config().contains("model_reasoning_effort = \"high\""), "{}", config());
     home.data(&["uninstall", "--yes"]);
     assert_eq!(config(), before);
@@ -89,7 +84,7 @@ fn claudes_next_request_carries_the_chosen_effort() {
         let home = Home::with_clients(&model);
         let home = if subscribed { home.with_claude_subscription() } else { home };
         home.write(".claude/settings.json", settings.to_string());
-        plan_and_apply(&home, &["--native-policy", "--task", task, "--profile", "quality"]);
+        home.plan_and_apply(&["--native-policy", "--task", task, "--profile", "quality"]);
         succeed(home.claude("Hello"));
         assert_eq!(model.requests()[0].effort(), Some(expected), "{settings}");
         assert_eq!(home.data(&["context"])["harnesses"][0]["effort"]["value"], expected);
@@ -108,7 +103,7 @@ fn codexs_next_request_carries_the_chosen_effort_and_verbosity() {
             ".codex/config.toml",
             "model_reasoning_effort = 'high'\nmodel_verbosity = 'high'\n",
         );
-        plan_and_apply(&home, &["--native-policy", "--task", task, "--profile", profile]);
+        home.plan_and_apply(&["--native-policy", "--task", task, "--profile", profile]);
         succeed(home.codex("Hello"));
         let request = &model.requests()[0];
         assert_eq!((request.effort(), request.verbosity()), (Some(effort), Some(verbosity)));

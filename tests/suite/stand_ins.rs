@@ -62,14 +62,6 @@ impl Home {
         path
     }
 
-    pub fn plan_id(&self, flags: &[&str]) -> String {
-        self.data(&[&["plan"], flags].concat())["id"].as_str().expect("a plan").to_owned()
-    }
-
-    pub fn plan_and_apply(&self, flags: &[&str]) {
-        self.data(&["apply", "--plan", &self.plan_id(flags), "--yes"]);
-    }
-
     /// A command's exit status, and the codes of its diagnostics.
     pub fn outcome(&self, arguments: &[&str]) -> (i64, Vec<String>) {
         let envelope = self.json(arguments);

@@ -1,8 +1,6 @@
 use serde_json::{Value, json};
 
 use crate::budget::windows;
-#[cfg(unix)]
-use crate::policy::plan_and_apply;
 use crate::support::{Home, fixture};
 
 const NOON: &str = "2027-01-02T12:40:00Z";
@@ -113,7 +111,7 @@ fn the_users_own_line_is_kept_and_comes_back() {
         json!({ "statusLine": { "type": "command", "command": theirs, "padding": 2 } })
     );
     let path = home.write(".claude/settings.json", &before);
-    plan_and_apply(&home, &["--statusline"]);
+    home.plan_and_apply(&["--statusline"]);
     assert_eq!(home.data(&["plan", "--statusline"])["id"], Value::Null);
 
     let settings: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
@@ -148,7 +146,7 @@ fn the_headers_that_claude_received_reach_budget_through_its_status_line() {
         ".claude.json",
         json!({ "hasCompletedOnboarding": true, "projects": projects }).to_string(),
     );
-    plan_and_apply(&home, &["--statusline"]);
+    home.plan_and_apply(&["--statusline"]);
 
     // The status line runs only in the terminal interface, so `script` lends it a terminal.
     let mut terminal = home.command("script");

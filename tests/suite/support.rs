@@ -132,6 +132,14 @@ impl Home {
         assert_eq!(envelope["exitCode"], 0, "{arguments:?}: {envelope:#}");
         envelope["data"].take()
     }
+
+    pub fn plan_id(&self, flags: &[&str]) -> String {
+        self.data(&[&["plan"], flags].concat())["id"].as_str().expect("a plan").to_owned()
+    }
+
+    pub fn plan_and_apply(&self, flags: &[&str]) {
+        self.data(&["apply", "--plan", &self.plan_id(flags), "--yes"]);
+    }
 }
 
 /// Displays as a snapshot, with `~` for the scratch home.

@@ -58,9 +58,7 @@ impl Sandbox {
     }
 
     fn lets_write(&self, host: &Host, dir: &Path) -> bool {
-        let resolved =
-            |it: &PathBuf| it.strip_prefix("~").map_or(it.clone(), |it| host.home().join(it));
-        self.filesystem.allow_write.iter().any(|allowed| dir.starts_with(resolved(allowed)))
+        self.filesystem.allow_write.iter().any(|allowed| dir.starts_with(host.untilde(allowed)))
     }
 }
 
@@ -140,12 +138,12 @@ impl Shell for Claude {
     fn sandbox_opening(&self, host: &Host, dir: &Path) -> Option<Effect> {
         let read = |(project, path): (_, PathBuf)| Some((project, Sandbox::read(&path)?));
         let sandboxes: Vec<_> = rule_files(host).into_iter().filter_map(read).collect();
-        let is_open_in = |project| {
-            let mut applying = sandboxes.iter().filter(|it| it.0.is_none() || it.0 == project);
+        let is_open_in = |project: &Option<PathBuf>| {
+            let mut applying = sandboxes.iter().filter(|it| it.0.is_none() || it.0 == *project);
             applying.any(|(_, sandbox)| sandbox.lets_write(host, dir))
         };
         let mut enabled = sandboxes.iter().filter(|(_, it)| cfg!(unix) && it.enabled);
-        enabled.find(|(project, _)| !is_open_in(project.clone()))?;
+        enabled.find(|(project, _)| !is_open_in(project))?;
         // Some releases take one slash as the settings file's folder.
         let (at, dir) = (["sandbox", "filesystem", "allowWrite"], format!("/{}", dir.to_str()?));
         Some(Effect::json_element(self.hooks_file(host, Scope::User), &at, &dir, &dir))

@@ -62,8 +62,7 @@ pub fn load(host: &Host, file: &Path) -> Result<Vec<Task>> {
         if own.prompt.trim().is_empty() || own.check.trim().is_empty() {
             return Err(refuse("has an empty prompt or check"));
         }
-        let in_home = own.repository.strip_prefix("~").map(|rest| host.home().join(rest));
-        let dir = in_home.unwrap_or_else(|_| file.with_file_name("").join(&own.repository));
+        let dir = file.with_file_name("").join(host.untilde(&own.repository));
         let top = git::ask(host, &dir, &["rev-parse", "--show-toplevel"]);
         own.repository = top.ok_or_else(|| refuse("names no git checkout"))?.into();
         let wanted = format!("{}^{{commit}}", own.commit.trim());

@@ -84,7 +84,7 @@ impl Home {
 
     /// Makes a plan and applies it.
     #[track_caller]
-    pub fn approve(&self, line: &str) {
+    fn approve(&self, line: &str) {
         self.ok(&format!("apply --plan {} --yes", text(&self.ok(line)["id"])));
     }
 
