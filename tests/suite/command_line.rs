@@ -16,6 +16,16 @@ fn every_example_parses_as_its_own_command() {
 }
 
 #[test]
+fn every_commands_help_shows_its_example() {
+    let root = root(None);
+    for command in COMMANDS {
+        let node = command.name.split(' ').fold(&root, |at, it| at.find_subcommand(it).unwrap());
+        let ending = node.get_after_help().unwrap().to_string();
+        assert!(ending.ends_with(command.example), "{}: {ending}", command.name);
+    }
+}
+
+#[test]
 fn every_command_and_flag_is_described() {
     fn undescribed(command: &clap::Command) -> Vec<String> {
         let name = command.get_name();

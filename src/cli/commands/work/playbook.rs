@@ -154,12 +154,9 @@ impl Render for Picked {
 
 /// Plan a new or improved playbook
 #[derive(clap::Args)]
-#[command(
-    after_help = "The file is Markdown of at most 100 lines. TOML between two lines of +++ at its top may give \
-    summary, keywords, paths, types and risks."
-)]
 pub struct Save {
-    /// The Markdown file to read
+    /// Markdown of at most 100 lines. TOML between two lines of +++ at its top may give summary,
+    /// keywords, paths, types and risks
     file: PathBuf,
     /// Its name; a built-in's overrides that one here [default: the file's]
     #[arg(long)]
